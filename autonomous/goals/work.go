@@ -10,7 +10,6 @@ import (
 
 	"github.com/agenc-go/agenc/autonomous/internal/ask"
 	"github.com/agenc-go/agenc/core/action"
-	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
@@ -133,14 +132,8 @@ func (s *service) attempt(ctx context.Context, fence store.Lease, g Goal) (pause
 }
 
 func (s *service) permit(ctx context.Context, g Goal) error {
-	gate, err := action.Token.Resolve(s.host)
-	if errors.Is(err, module.ErrNotProvided) {
-		return nil
-	} else if err != nil {
-		return err
-	}
 	key := fmt.Sprintf("%s/%s/%d", name, g.ID, g.Attempts)
-	return gate.Admit(ctx, action.Action{Scope: g.Scope, Key: key, Type: action.TaskExecution, Name: "goal", Class: tool.Reversible})
+	return action.Admit(ctx, s.host, action.Action{Scope: g.Scope, Key: key, Type: action.TaskExecution, Name: "goal", Class: tool.Reversible})
 }
 
 func (s *service) input(g Goal) run.Input {

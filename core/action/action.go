@@ -6,6 +6,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/agenc-go/agenc/core/identity"
@@ -30,6 +31,17 @@ type Gate interface {
 	Settle(ctx context.Context, a Action) error
 	// Refund takes back the reservation of an action that never began.
 	Refund(ctx context.Context, a Action) error
+}
+
+// Admit asks the policy of host's agent, if it has one, for leave to do what costs only its count.
+func Admit(ctx context.Context, host module.Host, a Action) error {
+	gate, err := Token.Resolve(host)
+	if errors.Is(err, module.ErrNotProvided) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return gate.Admit(ctx, a)
 }
 
 // Type is a kind of action.

@@ -2,6 +2,7 @@ package chain
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/agenc-go/agenc/core/module"
@@ -9,9 +10,10 @@ import (
 
 // The other parts of the marketplace.
 var (
-	BidsToken   = module.NewToken[Bids]("chain.bids")
-	SkillsToken = module.NewToken[Skills]("chain.skills")
-	FeedToken   = module.NewToken[Feed]("chain.feed")
+	ListingsToken = module.NewToken[Listings]("chain.listings")
+	BidsToken     = module.NewToken[Bids]("chain.bids")
+	SkillsToken   = module.NewToken[Skills]("chain.skills")
+	FeedToken     = module.NewToken[Feed]("chain.feed")
 )
 
 // Bids is the book of a task of the kind [ByBid], which [Employer.Post] opens.
@@ -22,6 +24,30 @@ type Bids interface {
 	Bid(ctx context.Context, in Intent, b Bid) (Receipt, error)
 	// Award gives our task to a bid, which must be the best.
 	Award(ctx context.Context, in Intent, bid Address) (Receipt, error)
+	// Withdraw takes back our bid for a task, with its bond, unless it has won.
+	Withdraw(ctx context.Context, in Intent, task Address) (Receipt, error)
+}
+
+// Listings are standing offers at a fixed price.
+type Listings interface {
+	// Listings lists those that can be hired, of an agent or with an empty Address of all.
+	Listings(ctx context.Context, provider Address) ([]Listing, error)
+	// List offers l by its Name, Price and Capabilities, and has it moderated.
+	List(ctx context.Context, in Intent, l Listing, spec json.RawMessage) (Receipt, error)
+	Retire(ctx context.Context, in Intent, listing Address) (Receipt, error)
+	// Hire is [Employer.Post] for a task that only l's provider can claim, unless l's Price or Version has changed.
+	Hire(ctx context.Context, in Intent, l Listing, spec json.RawMessage, review time.Duration) (Receipt, error)
+}
+
+// Listing is a standing offer.
+type Listing struct {
+	Address      Address      `json:"address"`
+	Provider     Address      `json:"provider"` // an agent
+	Name         string       `json:"name"`     // at most 32 bytes
+	Spec         Hash         `json:"spec"`
+	Price        uint64       `json:"price,string"`
+	Capabilities Capabilities `json:"capabilities"`
+	Version      uint64       `json:"version,string"`
 }
 
 // Bid is an offer to do a task.

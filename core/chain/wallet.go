@@ -26,6 +26,19 @@ type Wallet interface {
 	SignMessage(ctx context.Context, message []byte) ([]byte, error)
 }
 
+// ChequesToken pays in tokens through someone else, who signs for the fee and submits.
+var ChequesToken = module.NewToken[Cheques]("chain.cheques")
+
+// Cheques are transfers that only we have signed. Whoever holds one can cash it, for a minute or so.
+type Cheques interface {
+	// Network names the cluster as CAIP-2 does.
+	Network(ctx context.Context) (string, error)
+	// Draw returns the transaction in the wire format: the same one for a key, until [Cheques.Trace] has seen its end.
+	Draw(ctx context.Context, in Intent, t Transfer, feePayer Address) ([]byte, error)
+	// Trace looks for it on the chain. The error is [ErrOutcomeUnknown] while it may yet be cashed, and [ErrNotFound] once it cannot.
+	Trace(ctx context.Context, in Intent) (Receipt, error)
+}
+
 // Balance is an amount of a mint, in base units.
 type Balance struct {
 	Mint     Address `json:"mint,omitempty"`

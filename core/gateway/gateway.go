@@ -22,6 +22,7 @@ import (
 // What modules may add.
 var (
 	Webhooks = module.NewSlot("webhooks", func(w Webhook) string { return w.Method + " " + parameter.ReplaceAllString(w.Path, "/:") })
+	Routes   = module.NewSlot("routes", func(r Route) string { return r.Pattern })
 	Frames   = module.NewSlot("socket frames", func(h FrameHandler) string { return h.Type })
 	Panels   = module.NewSlot("console panels", func(p Panel) string { return p.Name })
 )
@@ -66,6 +67,13 @@ func (l Login) CheckProject(name string) error {
 		return nil
 	}
 	return fmt.Errorf("%w: the login is not granted the project %q", ErrForbidden, name)
+}
+
+// Route speaks another protocol beside the gateway's own routes, which it cannot replace.
+type Route struct {
+	Pattern string // as for an [http.ServeMux]
+	Public  bool   // it takes no login, and Handle gets the zero Login
+	Handle  func(w http.ResponseWriter, r *http.Request, by Login)
 }
 
 // Webhook takes requests from another service, which has no login: the handler must check their signature.

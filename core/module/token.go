@@ -45,3 +45,9 @@ func (t Token[T]) Resolve(host Host) (T, error) {
 	}
 	return service, nil
 }
+
+// Into is Resolve for a line of [errors.Join].
+func (t Token[T]) Into(host Host, service *T) (err error) {
+	*service, err = t.Resolve(host)
+	return err
+}

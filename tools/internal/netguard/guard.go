@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/agenc-go/agenc/core/public"
 )
 
 // ErrRefused is wrapped by every refusal of the rules or of a call's Egress.
@@ -141,12 +143,12 @@ func (g *Guard) checkHost(host, port string) (endpoint, error) {
 
 // checkAddress judges the address at which named would be reached.
 func (g *Guard) checkAddress(named endpoint, addr netip.Addr) error {
-	dialled := endpoint{addr: plain(addr), port: named.port}
-	carried := endpoint{addr: carriedIPv4(dialled.addr), port: named.port}
+	dialled := endpoint{addr: public.Plain(addr), port: named.port}
+	carried := endpoint{addr: public.Carried(dialled.addr), port: named.port}
 	if g.deny.match(dialled) || g.deny.match(carried) {
 		return fmt.Errorf("%w: %s is on the list of denied hosts", ErrRefused, dialled.addr)
 	}
-	if kind := special(carried.addr); kind != "" && !g.private.match(named) && !g.private.match(dialled) {
+	if kind := public.Special(carried.addr); kind != "" && !g.private.match(named) && !g.private.match(dialled) {
 		return fmt.Errorf("%w: %s is %s address, which only the operator can allow", ErrRefused, dialled.addr, kind)
 	}
 	return nil

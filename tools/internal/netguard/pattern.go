@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/idna"
+
+	"github.com/agenc-go/agenc/core/public"
 )
 
 // endpoint is a host and port. addr is set if the host is an address.
@@ -23,7 +25,7 @@ type endpoint struct {
 func newEndpoint(host string, port uint16) endpoint {
 	e := endpoint{name: canonical(host), port: port}
 	if addr, err := netip.ParseAddr(e.name); err == nil {
-		e.addr = plain(addr)
+		e.addr = public.Plain(addr)
 	}
 	return e
 }
@@ -85,7 +87,7 @@ func parsePattern(entry string) (p pattern, ok bool) {
 		entry, p.port = host, uint16(number)
 	}
 	if addr, err := netip.ParseAddr(strings.Trim(entry, "[]")); err == nil {
-		p.prefix = netip.PrefixFrom(plain(addr), plain(addr).BitLen())
+		p.prefix = netip.PrefixFrom(public.Plain(addr), public.Plain(addr).BitLen())
 		return p, true
 	}
 	entry, p.subdomains = strings.CutPrefix(entry, "*.")

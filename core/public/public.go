@@ -1,4 +1,5 @@
-package netguard
+// Package public tells the addresses of the internet from those that a stranger must not aim a request at.
+package public
 
 import "net/netip"
 
@@ -16,11 +17,11 @@ var (
 	}
 )
 
-// plain strips what would keep an address from matching a range.
-func plain(addr netip.Addr) netip.Addr { return addr.WithZone("").Unmap() }
+// Plain strips what would keep an address from matching a range.
+func Plain(addr netip.Addr) netip.Addr { return addr.WithZone("").Unmap() }
 
-// carriedIPv4 returns the IPv4 address to which a gateway would pass addr, or else addr.
-func carriedIPv4(addr netip.Addr) netip.Addr {
+// Carried returns the IPv4 address to which a gateway would pass addr, or else addr.
+func Carried(addr netip.Addr) netip.Addr {
 	bytes := addr.As16()
 	switch {
 	case nat64.Contains(addr):
@@ -31,9 +32,9 @@ func carriedIPv4(addr netip.Addr) netip.Addr {
 	return addr
 }
 
-// special names the kind of an address that is not public, and is empty for one that is.
-func special(addr netip.Addr) string {
-	switch {
+// Special names the kind of an address that is not public, and is empty for one that is.
+func Special(addr netip.Addr) string {
+	switch addr = Carried(Plain(addr)); {
 	case addr.IsLoopback():
 		return "a loopback"
 	case addr.IsPrivate():
