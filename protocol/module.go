@@ -52,7 +52,7 @@ func (m *Module) Manifest() module.Manifest {
 		Ring: module.Service,
 		Provides: []module.Key{
 			chain.WalletToken, chain.AgentsToken, chain.TasksToken, chain.BidsToken, chain.SkillsToken,
-			chain.FeedToken, chain.ClockToken, chain.EventsToken, chain.ContentToken,
+			chain.FeedToken, chain.ClockToken, chain.EventsToken, chain.ContentToken, chain.ListingsToken, chain.ChequesToken,
 		},
 		Requires: []module.Key{store.Token, schedule.Token, tool.RegistryToken},
 		Uses:     []module.Key{action.Token, chain.ExecutorToken},
@@ -89,6 +89,8 @@ func (m *Module) Register(_ context.Context, host module.Host) error {
 		chain.AgentsToken.Provide(host, m.on.Market),
 		chain.TasksToken.Provide(host, m.on.Market),
 		chain.BidsToken.Provide(host, m.on.Market),
+		chain.ListingsToken.Provide(host, m.on.Market),
+		chain.ChequesToken.Provide(host, m.on.Cheques),
 		chain.SkillsToken.Provide(host, m.on.Market),
 		chain.FeedToken.Provide(host, m.on.Market),
 		chain.ClockToken.Provide(host, m.on.Market),

@@ -30,6 +30,7 @@ import (
 type Chain struct {
 	*market.Market
 	Wallet  chain.Wallet
+	Cheques chain.Cheques
 	Events  chain.Events
 	Content chain.Content
 
@@ -61,6 +62,7 @@ func (p parsed) connect(sending send.Config, log *slog.Logger) *Chain {
 	return &Chain{
 		Market:  market.New(market.Config{Client: operations, Content: p.content, Moderator: p.moderator}),
 		Wallet:  sender.Wallet(p.signer),
+		Cheques: sender.Cheques(p.signer),
 		Events:  events.Reader{Node: p.node, Program: at, Logger: log},
 		Content: p.content,
 		Client:  operations,

@@ -8,7 +8,7 @@ svm.withNativeMints();
 
 // LiteSVM has no blocks. Here each transaction has a slot, and the height moves only when the blockhash expires.
 const genesis = svm.latestBlockhash();
-const statuses = new Map();
+const statuses = new Map(), wires = new Map();
 let slot = 1000, height = 500, lastExpiry = 0;
 svm.warpToSlot(BigInt(slot));
 
@@ -53,6 +53,7 @@ const methods = {
   getGenesisHash: () => genesis,
   getFirstAvailableBlock: () => 0,
   getBlockHeight: () => height,
+  getSlot: () => slot,
   getLatestBlockhash: () => current({ blockhash: svm.latestBlockhash(), lastValidBlockHeight: height + 150 }),
   isBlockhashValid: (hash) => current(hash === svm.latestBlockhash()),
   getMultipleAccounts: (addresses) => current(addresses.map((address) => view(svm.getAccount(bs58.decode(address))))),
@@ -61,6 +62,14 @@ const methods = {
     const status = statuses.get(signature);
     return status && (status.slot > lastExpiry || options?.searchTransactionHistory) ? status : null;
   })),
+
+  // No test here looks accounts up in a table, so a transaction holds the address of each that it touches.
+  getSignaturesForAddress: (address) => [...wires].reverse()
+    .filter(([, wire]) => wire.includes(Buffer.from(bs58.decode(address))))
+    .map(([signature]) => ({ signature, memo: null, ...statuses.get(signature) })),
+  getTransaction: (signature) => wires.has(signature)
+    ? { slot: statuses.get(signature).slot, transaction: [wires.get(signature).toString("base64"), "base64"] }
+    : null,
 
   simulateTransaction(text, options) {
     const result = simulate(wireOf(text, options), !!options.sigVerify, !options.replaceRecentBlockhash);
@@ -80,6 +89,7 @@ const methods = {
     const result = svm.sendVersionedTransaction(wire);
     if (!statuses.has(name) && svm.getTransaction(signature)) {
       statuses.set(name, { slot: ++slot, err: failed(result) ? errorOf(result) : null, confirmationStatus: "finalized" });
+      wires.set(name, wire);
     }
     return name;
   },

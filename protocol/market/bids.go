@@ -61,6 +61,11 @@ func (m *Market) Award(ctx context.Context, in chain.Intent, bid chain.Address) 
 	return m.client.AcceptBid(ctx, in, key, chain.Hash{})
 }
 
+// Withdraw implements [chain.Bids].
+func (m *Market) Withdraw(ctx context.Context, in chain.Intent, task chain.Address) (chain.Receipt, error) {
+	return writeTo(ctx, in, task, m.client.CancelBid)
+}
+
 func bidOf(e bidEntry) chain.Bid {
 	b := e.Data
 	return chain.Bid{

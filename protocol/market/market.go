@@ -35,6 +35,7 @@ var _ interface {
 	chain.Agents
 	chain.Tasks
 	chain.Bids
+	chain.Listings
 	chain.Skills
 	chain.Feed
 	chain.Clock

@@ -3,6 +3,7 @@ package market
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -19,24 +20,36 @@ import (
 // the lamports of every step that our wallet paid for. If a later step fails,
 // that receipt comes with the error. A dry run simulates only the funding.
 func (m *Market) Post(ctx context.Context, in chain.Intent, p chain.Posting) (chain.Receipt, error) {
-	spec, err := jobspec.Canonical(p.Spec)
-	if err != nil {
-		return chain.Receipt{}, err
-	}
 	task, err := newTask(p)
 	if err != nil {
 		return chain.Receipt{}, err
 	}
-	task.Spec, task.Moderator = chain.HashOf(spec), m.moderator.Wallet()
-	uri, err := m.store(ctx, in, spec)
+	hash, uri, err := m.storeSpec(ctx, in, p.Spec)
 	if err != nil {
-		return chain.Receipt{}, fmt.Errorf("storing the spec: %w", err)
+		return chain.Receipt{}, err
 	}
+	task.Spec, task.Moderator = hash, m.moderator.Wallet()
 	// The funding has the intent itself, so that no other write can share its key.
 	receipt, err := m.client.CreateTask(ctx, in, task)
 	if err != nil || in.DryRun {
 		return receipt, err
 	}
+	return m.open(ctx, in, receipt, task, uri)
+}
+
+func (m *Market) storeSpec(ctx context.Context, in chain.Intent, spec json.RawMessage) (hash chain.Hash, uri string, _ error) {
+	spec, err := jobspec.Canonical(spec)
+	if err != nil {
+		return hash, "", err
+	}
+	if uri, err = m.store(ctx, in, spec); err != nil {
+		return hash, "", fmt.Errorf("storing the spec: %w", err)
+	}
+	return chain.HashOf(spec), uri, nil
+}
+
+// open publishes the task that receipt has funded.
+func (m *Market) open(ctx context.Context, in chain.Intent, receipt chain.Receipt, task client.NewTask, uri string) (chain.Receipt, error) {
 	spent, err := m.publish(ctx, in, receipt.Account, task, uri)
 	if receipt.Lamports += spent; err != nil {
 		return receipt, fmt.Errorf("task %s is funded, but not yet open to workers: post it again with the same key, or cancel it: %w", receipt.Account, err)

@@ -36,6 +36,7 @@ type draft struct {
 	declared []chain.Balance
 	makes    solana.PublicKey
 	offer    *chain.Offer // if it is foreign
+	cheque   *cheque      // if someone else pays its fee, and so signs first
 
 	// What the simulation found. SOL comes first.
 	slot     uint64
@@ -109,7 +110,15 @@ func (d *draft) signer(key solana.PublicKey) wallet.Signer {
 	return nil
 }
 
-func (d *draft) payer() chain.Address { return wallet.Address(d.accounts[0].PublicKey) }
+// first is the place of our first signer, whose wallet is the one that spends.
+func (d *draft) first() int {
+	if d.cheque != nil {
+		return 1
+	}
+	return 0
+}
+
+func (d *draft) payer() chain.Address { return wallet.Address(d.accounts[d.first()].PublicKey) }
 
 func (d *draft) programs() (programs []solana.PublicKey) {
 	for _, ix := range d.tx.Message.Instructions {

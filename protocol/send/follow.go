@@ -21,14 +21,25 @@ const pollsPerSend = 4
 
 // verdict is what became of a transaction, for certain.
 type verdict struct {
-	slot    uint64
-	failure error // it is on the chain, and did nothing but pay its fee
-	expired bool
+	slot      uint64
+	signature string
+	failure   error // it is on the chain, and did nothing but pay its fee
+	expired   bool
+}
+
+func (v verdict) receipt(w *record) chain.Receipt {
+	receipt := w.Receipt
+	receipt.Slot, receipt.Signature = v.slot, v.signature
+	return receipt
 }
 
 // seeThrough sends a stored write until its outcome is certain, and records that.
 func (s *Sender) seeThrough(ctx context.Context, w *record) (chain.Receipt, error) {
-	v, err := s.follow(ctx, w)
+	follow := s.follow
+	if w.Flight.Cheque != nil {
+		follow = s.look
+	}
+	v, err := follow(ctx, w)
 	if err != nil {
 		return chain.Receipt{}, unknown(w.Key, err)
 	}
@@ -42,9 +53,7 @@ func (s *Sender) seeThrough(ctx context.Context, w *record) (chain.Receipt, erro
 	switch {
 	case !v.expired && v.failure == nil:
 		// It has landed even if the Store failed, and the next to look will find the same.
-		receipt := w.Receipt
-		receipt.Slot = v.slot
-		return receipt, nil
+		return v.receipt(w), nil
 	case errors.Is(err, chain.ErrOutcomeUnknown):
 		return chain.Receipt{}, err
 	case err != nil && !errors.Is(err, errOvertaken):
@@ -138,7 +147,15 @@ func (s *Sender) status(ctx context.Context, e *node.Endpoint, w *record, o opti
 		Err                *json.RawMessage
 		ConfirmationStatus string
 	}]
-	params := []any{[]string{w.Receipt.Signature}}
+	signature := w.Receipt.Signature
+	if c := w.Flight.Cheque; c != nil {
+		found, slot, err := c.find(ctx, e, w.Flight.Slot)
+		if err != nil {
+			return verdict{slot: slot}, err
+		}
+		signature, o.SearchTransactionHistory = found, true
+	}
+	params := []any{[]string{signature}}
 	if o.SearchTransactionHistory {
 		params = append(params, o)
 	}
@@ -149,10 +166,11 @@ func (s *Sender) status(ctx context.Context, e *node.Endpoint, w *record, o opti
 		return verdict{}, fmt.Errorf("%w: it has %d statuses for one signature", node.ErrUnusable, len(reply.Value))
 	}
 	switch found := reply.Value[0]; {
+	case found == nil && w.Flight.Cheque != nil: // its history has just named it
 	case found == nil:
 		return verdict{slot: reply.Context.Slot}, errUnseen
 	case found.Err == nil && (found.ConfirmationStatus == finalized || found.ConfirmationStatus == s.config.Commitment):
-		return verdict{slot: found.Slot}, nil
+		return verdict{slot: found.Slot, signature: signature}, nil
 	case found.Err != nil && found.ConfirmationStatus == finalized:
 		// A failure frees the key, so it must be final: on another fork the same bytes could succeed.
 		return verdict{slot: found.Slot, failure: s.failure(*found.Err, w.Flight.Programs, nil)}, nil

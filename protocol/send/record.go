@@ -45,6 +45,7 @@ type flight struct {
 	Daily    []chain.Balance    `json:"daily,omitempty"` // those of them that a daily cap counted
 	Fee      uint64             `json:"fee,string"`
 	Charge   charge             `json:"charge"`
+	Cheque   *cheque            `json:"cheque,omitempty"`
 }
 
 // charge is a reservation with the policy.
@@ -127,7 +128,7 @@ func (s *Sender) finish(ctx context.Context, w *record, v verdict) error {
 			day.giveBack(w.Signed, w.Flight.Daily, w.Flight.Fee)
 		default:
 			landed := *w
-			landed.Flight, landed.Receipt.Slot = nil, v.slot
+			landed.Flight, landed.Receipt = nil, v.receipt(w)
 			return landed.doc().Put(batch)
 		}
 		w.doc().Delete(batch)

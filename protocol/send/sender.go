@@ -159,8 +159,10 @@ func (s *Sender) prepare(ctx context.Context, r request) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.simulate(ctx, d); err != nil {
-		return nil, fmt.Errorf("%s: %w", r.name, err)
+	if d.cheque == nil { // which is one transfer of our own making
+		if err := s.simulate(ctx, d); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.name, err)
+		}
 	}
 	return d, s.checkCaps(ctx, d)
 }

@@ -57,7 +57,7 @@ func (s *Sender) sign(ctx context.Context, r request, d *draft) (*record, error)
 	if err != nil {
 		return nil, err
 	}
-	for i := range d.tx.Signatures {
+	for i := d.first(); i < len(d.tx.Signatures); i++ {
 		key := d.accounts[i].PublicKey
 		if d.tx.Signatures[i], err = d.signer(key).Sign(ctx, slices.Clone(message)); err != nil {
 			return nil, fmt.Errorf("signing as %s: %w", key, err)
@@ -71,13 +71,16 @@ func (s *Sender) sign(ctx context.Context, r request, d *draft) (*record, error)
 		return nil, err
 	}
 	act, receipt := d.action(r), d.receipt()
-	receipt.Signature = d.tx.Signatures[0].String()
+	receipt.Signature = d.tx.Signatures[d.first()].String()
+	if d.cheque != nil {
+		d.cheque.Ours = d.tx.Signatures[d.first()]
+	}
 	return &record{
 		Tenant: r.Tenant, Key: r.Key, Name: r.name, Terms: chain.HashOf(r.terms),
 		Payer: d.payer(), Cluster: cluster, Signed: time.Now().UTC(), Receipt: receipt, at: s.recordKey(r.Tenant, r.Key),
 		Flight: &flight{
 			Wire: wire, lifetime: life, Programs: d.programs(), Spends: d.counted, Daily: s.daily(d.counted), Fee: d.fee(),
-			Charge: charge{Scope: act.Scope, Key: act.Key, Lamports: act.Lamports},
+			Charge: charge{Scope: act.Scope, Key: act.Key, Lamports: act.Lamports}, Cheque: d.cheque,
 		},
 	}, nil
 }

@@ -26,6 +26,9 @@ type options struct {
 	Accounts                 *watched `json:"accounts,omitempty"`
 	SkipPreflight            bool     `json:"skipPreflight,omitempty"`
 	SearchTransactionHistory bool     `json:"searchTransactionHistory,omitempty"`
+	Limit                    int      `json:"limit,omitempty"`
+	Before                   string   `json:"before,omitempty"`
+	MaxVersion               *int     `json:"maxSupportedTransactionVersion,omitempty"`
 }
 
 type watched struct {

@@ -63,27 +63,39 @@ func (p purse) Balance(ctx context.Context, owner, mint chain.Address) (chain.Ba
 	return balance, nil
 }
 
-func (p purse) Transfer(ctx context.Context, in chain.Intent, t chain.Transfer) (chain.Receipt, error) {
+// clean checks a transfer, and gives its addresses their one spelling.
+func (p purse) clean(t chain.Transfer) (chain.Transfer, solana.PublicKey, error) {
 	to, err := wallet.ParseAddress(t.To)
 	switch {
 	case p.signer == nil:
-		return chain.Receipt{}, errReadOnly
+		return t, to, errReadOnly
 	case err != nil:
-		return chain.Receipt{}, fmt.Errorf("the recipient: %w", err)
+		return t, to, fmt.Errorf("the recipient: %w", err)
 	case t.Units == 0:
-		return chain.Receipt{}, fmt.Errorf("%w amount: it must be more than 0", chain.ErrInvalid)
+		return t, to, fmt.Errorf("%w amount: it must be more than 0", chain.ErrInvalid)
 	case len(t.Memo) > longestMemo || !utf8.ValidString(t.Memo):
-		return chain.Receipt{}, fmt.Errorf("%w memo: it must be UTF-8, and at most %d bytes", chain.ErrInvalid, longestMemo)
+		return t, to, fmt.Errorf("%w memo: it must be UTF-8, and at most %d bytes", chain.ErrInvalid, longestMemo)
 	}
 	if t.To = wallet.Address(to); t.Mint != "" {
 		mint, err := wallet.ParseAddress(t.Mint)
 		if err != nil {
-			return chain.Receipt{}, fmt.Errorf("the mint: %w", err)
+			return t, to, fmt.Errorf("the mint: %w", err)
 		}
 		t.Mint = wallet.Address(mint)
 	}
-	terms := fmt.Appendf(nil, "%s %s %d %s", t.To, t.Mint, t.Units, t.Memo)
-	return p.sender.Send(ctx, Order{Intent: in, Name: "transfer", Terms: terms, Plan: func(ctx context.Context) (Plan, error) {
+	return t, to, nil
+}
+
+func termsOf(t chain.Transfer) []byte {
+	return fmt.Appendf(nil, "%s %s %d %s", t.To, t.Mint, t.Units, t.Memo)
+}
+
+func (p purse) Transfer(ctx context.Context, in chain.Intent, t chain.Transfer) (chain.Receipt, error) {
+	t, to, err := p.clean(t)
+	if err != nil {
+		return chain.Receipt{}, err
+	}
+	return p.sender.Send(ctx, Order{Intent: in, Name: "transfer", Terms: termsOf(t), Plan: func(ctx context.Context) (Plan, error) {
 		if err := p.checkRecipient(ctx, to); err != nil {
 			return Plan{}, err
 		}
