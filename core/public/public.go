@@ -1,7 +1,12 @@
 // Package public tells the addresses of the internet from those that a stranger must not aim a request at.
 package public
 
-import "net/netip"
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"syscall"
+)
 
 var (
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")
@@ -56,4 +61,16 @@ func Special(addr netip.Addr) string {
 		}
 	}
 	return ""
+}
+
+// ErrSpecial is wrapped by [Only].
+var ErrSpecial = errors.New("only the operator can allow that")
+
+// Only is a dialer's Control. That runs between the lookup and the connection, so a name cannot change its address after the check.
+func Only(_, address string, _ syscall.RawConn) error {
+	dialled, err := netip.ParseAddrPort(address)
+	if kind := Special(dialled.Addr()); err == nil && kind != "" {
+		return fmt.Errorf("%s is %s address: %w", dialled.Addr(), kind, ErrSpecial)
+	}
+	return err
 }

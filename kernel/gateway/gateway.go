@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,7 +64,8 @@ type server struct {
 
 	mux      *http.ServeMux
 	routes   []string
-	webhooks webhooks
+	webhooks routers[gateway.Webhook]
+	bridged  routers[gateway.Route]
 	metrics  *metrics
 
 	listener net.Listener
@@ -193,7 +195,7 @@ func (g *Gateway) Stop(ctx context.Context) error {
 // Check implements [module.Checker].
 func (g *Gateway) Check(context.Context) (warnings []string, err error) {
 	if s := g.running.Load(); s != nil {
-		warnings = s.currentWebhooks().refused
+		warnings = slices.Concat(s.currentWebhooks().refused, s.currentRoutes().refused)
 	}
 	return warnings, nil
 }
@@ -214,7 +216,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = control.SetReadDeadline(time.Now()), control.SetWriteDeadline(time.Now()) // not every writer has them
 	})()
 	if s.screen(w, r) {
-		s.mux.ServeHTTP(w, r.WithContext(ctx))
+		s.router(r).ServeHTTP(w, r.WithContext(ctx))
 	}
 }
 

@@ -45,7 +45,12 @@ func loginOf(ctx context.Context) Login {
 // handle adds a route that is served only to those whom role lets in.
 func (s *server) handle(pattern, role string, h http.HandlerFunc) {
 	s.routes = append(s.routes, pattern)
-	s.mux.Handle(pattern, s.metrics.count(pattern, func(w http.ResponseWriter, r *http.Request) {
+	s.mux.Handle(pattern, s.guarded(pattern, role, h))
+}
+
+// guarded counts a route's requests, and logs their senders in.
+func (s *server) guarded(pattern, role string, h http.HandlerFunc) http.Handler {
+	return s.metrics.count(pattern, func(w http.ResponseWriter, r *http.Request) {
 		ctx := r.Context()
 		if tracer, err := run.TracerToken.Resolve(s.host); err == nil && tracer.Parent(ctx) == "" {
 			ctx = tracer.Join(ctx, r.Header.Get("Traceparent"))
@@ -62,7 +67,7 @@ func (s *server) handle(pattern, role string, h http.HandlerFunc) {
 			ctx = context.WithValue(ctx, loginKey{}, login)
 		}
 		h(w, r.WithContext(ctx))
-	}))
+	})
 }
 
 func notAnOperator(role string) error {

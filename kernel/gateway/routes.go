@@ -77,6 +77,9 @@ func (g *Gateway) Surface() []string {
 		return nil
 	}
 	surface := append(slices.Clone(s.routes), "frame "+pingFrame, "frame "+authFrame)
+	for _, route := range gateway.Routes.Of(s.host).All {
+		surface = append(surface, route.Pattern)
+	}
 	for _, h := range gateway.Frames.Of(s.host).All {
 		surface = append(surface, "frame "+h.Type)
 	}

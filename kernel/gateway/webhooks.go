@@ -8,39 +8,13 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 
 	"github.com/agenc-go/agenc/core/gateway"
-	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/run"
 )
 
-// webhooks holds the router for what the modules have added at present.
-type webhooks struct{ current atomic.Pointer[webhookRouter] }
-
-type webhookRouter struct {
-	*http.ServeMux
-	of      module.Items[gateway.Webhook]
-	refused []string
-}
-
-func (s *server) currentWebhooks() *webhookRouter {
-	items := gateway.Webhooks.Of(s.host)
-	if router := s.webhooks.current.Load(); router != nil && router.of.Same(items) {
-		return router
-	}
-	router := &webhookRouter{ServeMux: http.NewServeMux(), of: items}
-	for owner, hook := range items.All {
-		err := contain(func() error { // which is how a ServeMux refuses a pattern
-			router.Handle(hook.Pattern(), s.deliver(hook))
-			return nil
-		})
-		if err != nil {
-			router.refused = append(router.refused, fmt.Sprintf("the webhook %s of module %q is not served: %v", hook.Path, owner, err))
-		}
-	}
-	s.webhooks.current.Store(router)
-	return router
+func (s *server) currentWebhooks() *router[gateway.Webhook] {
+	return s.webhooks.of(gateway.Webhooks.Of(s.host), func(mux *http.ServeMux, hook gateway.Webhook) { mux.Handle(hook.Pattern(), s.deliver(hook)) })
 }
 
 func (s *server) webhook(w http.ResponseWriter, r *http.Request) { s.currentWebhooks().ServeHTTP(w, r) }
