@@ -66,10 +66,17 @@ func (d Desk) fund(ctx context.Context, id string, fresh Request, hired *chain.L
 	if err != nil {
 		return r, err
 	}
-	if err := s.publish(ctx, d, r); err != nil {
-		return Request{}, fmt.Errorf("funding %q: %w", r.ID, err)
+	failure := s.publish(ctx, d, r)
+	if r, err = s.take(ctx, d, r.ID, func(*turn) error { return nil }); err != nil {
+		return r, fmt.Errorf("%w: %w", chain.ErrOutcomeUnknown, err)
 	}
-	return d.Get(ctx, r.ID)
+	switch {
+	case r.Task.Address != "": // the job sees to what is left, and an error would invite a second escrow
+		return r, nil
+	case r.Status == Cancelled:
+		return Request{}, cmp.Or(failure, ErrState.Because("the escrow of %q could not be funded: ask under another id", r.ID))
+	}
+	return Request{}, fmt.Errorf("%w: the funding of %q goes on: %w", chain.ErrOutcomeUnknown, r.ID, failure)
 }
 
 func (s *service) post(ctx context.Context, r Request, terms funding, dryRun bool) (chain.Receipt, error) {
@@ -108,6 +115,7 @@ func (s *service) publish(ctx context.Context, d Desk, r Request) error {
 		case receipt.Account != "":
 			if t.Task.Address != receipt.Account || failure == nil {
 				t.Task.Address, t.Task.Published, t.Status, t.Closed = receipt.Account, failure == nil, r.Status, r.Closed
+				t.Payment = inEscrow(r.Need.Budget)
 				t.change()
 			}
 		case t.Task.Address == "":
@@ -179,12 +187,14 @@ func (s *service) follow(ctx context.Context, d Desk, id string) error {
 	return err
 }
 
+func inEscrow(lamports uint64) string { return fmt.Sprintf("%d lamports are in escrow.", lamports) }
+
 func (t *turn) copyChain(ctx context.Context) error {
 	task, err := t.tasks.Task(ctx, t.Task.Address)
 	if err != nil {
 		return err
 	}
-	t.Payment = fmt.Sprintf("%d lamports are in escrow.", task.Reward)
+	t.Payment = inEscrow(task.Reward)
 	if task.Status == chain.Open {
 		return t.copyBids(ctx)
 	}

@@ -74,8 +74,6 @@ type (
 	}
 )
 
-func (p place) remote() bool { return p.Host != "" }
-
 func (t target) aim(d Desk) Desk {
 	d.host = t.Host
 	return d.Expect(t.Version)
@@ -122,7 +120,7 @@ func (m *Market) Tools() []tool.Tool {
 		}).Touches(func(in requesting) (tool.Footprint, error) { return tool.Footprint{Lamports: in.locks()}, nil }),
 		at(m, "open_book", "Open a plain book of bids for a task.", func(ctx context.Context, d Desk, in opening) (Book, error) {
 			return d.OpenBook(ctx, in.ID, in.Rules)
-		}).ApproveIf(func(in opening) bool { return in.Public }),
+		}).NeedsApproval(),
 		at(m, "list_services", "List requests for services, oldest first."+strangers, func(ctx context.Context, d Desk, in searching) (Page, error) {
 			return target{place: in.place}.aim(d).Requests(ctx, in.Filter)
 		}).ReadOnly().Poll(),
@@ -147,9 +145,9 @@ func (m *Market) Tools() []tool.Tool {
 		binding(m, "accept_bid", "Award your request or book to a bid, and reject the others.", func(ctx context.Context, d Desk, in choosing) (Request, error) {
 			return acceptOp.call(ctx, d, in.ID, in.Bid)
 		}),
-		at(m, "start", "Say that you have begun a request that you won.", func(ctx context.Context, d Desk, in target) (Request, error) {
+		binding(m, "start", "Say that you have begun a request that you won.", func(ctx context.Context, d Desk, in target) (Request, error) {
 			return d.Start(ctx, in.ID)
-		}).ApproveIf(target.remote),
+		}),
 		binding(m, "deliver", "Deliver a request that you won.", func(ctx context.Context, d Desk, in delivering) (Request, error) {
 			return d.Deliver(ctx, in.ID, in.Proof)
 		}),

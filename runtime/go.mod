@@ -58,6 +58,7 @@ require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/JohannesKaufmann/dom v0.3.1 // indirect
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2 // indirect
+	github.com/a2aproject/a2a-go/v2 v2.7.0 // indirect
 	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0 // indirect
 	github.com/arran4/golang-ical v0.3.8 // indirect
 	github.com/atotto/clipboard v0.1.4 // indirect
@@ -81,6 +82,7 @@ require (
 	github.com/emersion/go-message v0.18.2 // indirect
 	github.com/facebookgo/clock v0.0.0-20150410010913-600d898af40a // indirect
 	github.com/fatih/color v1.18.0 // indirect
+	github.com/felixge/httpsnoop v1.1.0 // indirect
 	github.com/gagliardetto/binary v0.8.0 // indirect
 	github.com/gagliardetto/treeout v0.1.4 // indirect
 	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
@@ -94,6 +96,7 @@ require (
 	github.com/gorilla/websocket v1.5.3 // indirect
 	github.com/grpc-ecosystem/go-grpc-middleware/v2 v2.3.2 // indirect
 	github.com/grpc-ecosystem/grpc-gateway/v2 v2.30.0 // indirect
+	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
 	github.com/invopop/jsonschema v0.14.0 // indirect
 	github.com/jolestar/go-commons-pool/v2 v2.1.2 // indirect
 	github.com/klauspost/compress v1.20.1 // indirect
@@ -154,6 +157,7 @@ require (
 	go.uber.org/ratelimit v0.3.1 // indirect
 	go.yaml.in/yaml/v4 v4.0.0-rc.2 // indirect
 	golang.org/x/exp v0.0.0-20261113113407-e3970619a1a4 // indirect
+	golang.org/x/mod v0.43.0 // indirect
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/oauth2 v0.37.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
@@ -168,9 +172,13 @@ require (
 	charm.land/bubbles/v2 v2.2.2
 	charm.land/bubbletea/v2 v2.2.0
 	charm.land/lipgloss/v2 v2.0.6
+	github.com/agenc-go/agenc/bridges v0.0.0-00010101000000-000000000000
 	github.com/agenc-go/agenc/channels v0.0.0-00010101000000-000000000000
+	github.com/agenc-go/agenc/marketplace v0.0.0-00010101000000-000000000000
 	github.com/agenc-go/agenc/policy v0.0.0-00010101000000-000000000000
 	github.com/agenc-go/agenc/protocol v0.0.0-00010101000000-000000000000
+	github.com/agenc-go/agenc/social v0.0.0-00010101000000-000000000000
+	github.com/agenc-go/agenc/team v0.0.0-00010101000000-000000000000
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/buger/jsonparser v1.1.2 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
@@ -212,3 +220,11 @@ replace github.com/agenc-go/agenc/workflow => ../workflow
 replace github.com/agenc-go/agenc/autonomous => ../autonomous
 
 replace github.com/agenc-go/agenc/voice => ../voice
+
+replace github.com/agenc-go/agenc/team => ../team
+
+replace github.com/agenc-go/agenc/marketplace => ../marketplace
+
+replace github.com/agenc-go/agenc/social => ../social
+
+replace github.com/agenc-go/agenc/bridges => ../bridges

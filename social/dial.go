@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/agenc-go/agenc/core/chain"
@@ -25,7 +23,7 @@ var errForbidden = errors.New("the endpoint is refused")
 
 // reach returns a peer's endpoint, with a client for it. A stranger chose the registered one, so it must be public.
 func (s *service) reach(ctx context.Context, a chain.Agent) (*url.URL, *http.Client, error) {
-	endpoint, dialer := a.Endpoint, net.Dialer{Timeout: connectTime, Control: onlyPublic}
+	endpoint, dialer := a.Endpoint, net.Dialer{Timeout: connectTime, Control: public.Only}
 	if i := slices.IndexFunc(s.cfg.Peers, func(p Peer) bool { return p.Agent == a.Address && p.Endpoint != "" }); i >= 0 {
 		endpoint, dialer.Control = s.cfg.Peers[i].Endpoint, nil
 	}
@@ -45,13 +43,4 @@ func (s *service) reach(ctx context.Context, a chain.Agent) (*url.URL, *http.Cli
 		Transport:     &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, TLSHandshakeTimeout: connectTime, MaxResponseHeaderBytes: 64 << 10},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
-}
-
-// onlyPublic runs between the lookup and the connection, so a name cannot change its address after the check.
-func onlyPublic(_, address string, _ syscall.RawConn) error {
-	dialled, err := netip.ParseAddrPort(address)
-	if kind := public.Special(dialled.Addr()); err == nil && kind != "" {
-		return fmt.Errorf("%w: %s is %s address, so give it as the peer's endpoint in the directory", errForbidden, dialled.Addr(), kind)
-	}
-	return err
 }

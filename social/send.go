@@ -13,6 +13,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/agenc-go/agenc/core/chain"
+	"github.com/agenc-go/agenc/core/public"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
 )
@@ -183,22 +184,30 @@ func (s *service) Ask(ctx context.Context, key string, to chain.Address, kind st
 // errTurnedAway is a peer's unsigned "no", which trying again would not change.
 var errTurnedAway = errors.New("the peer turned it away")
 
+var errUnanswered = errors.New("there was no acknowledgement")
+
 // deliver returns the result that the peer has signed for, or its refusal.
 func (s *service) deliver(ctx context.Context, to chain.Agent, e envelope) (json.RawMessage, error) {
+	undelivered := ErrUndelivered
 	for attempt := 0; ; attempt++ {
 		a, err := s.exchange(ctx, to, e)
+		if errors.Is(err, errUnanswered) {
+			undelivered = fmt.Errorf("%w, as it may have arrived: %w", chain.ErrOutcomeUnknown, ErrUndelivered)
+		}
 		switch {
 		case err == nil && a.Refusal != nil:
 			a.Refusal.Reason = fmt.Sprintf("the peer refuses: %.1000s", a.Refusal.Reason)
 			return nil, a.Refusal
 		case err == nil:
 			return a.Result, nil
+		case errors.Is(err, public.ErrSpecial):
+			return nil, fmt.Errorf("%w to %s: %w, as the peer's endpoint in the directory", undelivered, to.Address, err)
 		case attempt == retries || errors.Is(err, errForbidden) || errors.Is(err, errTurnedAway):
-			return nil, fmt.Errorf("%w to %s: %w", ErrUndelivered, to.Address, err)
+			return nil, fmt.Errorf("%w to %s: %w", undelivered, to.Address, err)
 		}
 		select {
 		case <-ctx.Done():
-			return nil, fmt.Errorf("%w to %s: %w", ErrUndelivered, to.Address, ctx.Err())
+			return nil, fmt.Errorf("%w to %s: %w", undelivered, to.Address, ctx.Err())
 		case <-time.After(s.cfg.Backoff << attempt):
 		}
 	}
@@ -225,13 +234,13 @@ func (s *service) exchange(ctx context.Context, to chain.Agent, e envelope) (a a
 	}
 	switch err := wsjson.Read(ctx, conn, &ack); {
 	case err != nil:
-		return a, err
+		return a, fmt.Errorf("%w: %w", errUnanswered, err)
 	case ack.Type == retryType:
 		return a, fmt.Errorf("the peer cannot take it now: %.300q", ack.Content)
 	case ack.Type == errorType:
 		return a, fmt.Errorf("%w: %.300q", errTurnedAway, ack.Content)
 	case ack.Thread != ackThread || ack.Nonce != e.Nonce || ack.Recipient != e.Sender || !ack.signedBy(to):
-		return a, errors.New("its endpoint's acknowledgement is not signed by it")
+		return a, fmt.Errorf("%w that the peer has signed", errUnanswered)
 	}
 	return a, json.Unmarshal([]byte(ack.Content), &a)
 }

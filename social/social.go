@@ -47,7 +47,8 @@ var (
 	ErrNotFound      = &peer.Refusal{Code: "not_found"}
 )
 
-// ErrUndelivered means that no acknowledgement came. The message may have arrived, and the same key cannot deliver it twice.
+// ErrUndelivered means that no acknowledgement came. If the message may have arrived, the error is also
+// a [chain.ErrOutcomeUnknown]: send it again with the same key, which cannot deliver it twice.
 var ErrUndelivered = errors.New("not delivered")
 
 // Received tells observers of each message for us, once it is in the mailbox. For typed requests, see [peer.Services].

@@ -99,11 +99,9 @@ type reporter interface {
 	Fail(ctx context.Context, id, checkpoint, reason string) (Contract, error)
 }
 
-func (h hosted) remote() bool { return h.Host != "" }
-
 func (h hosted) do(d Desk, f func(reporter) (Contract, error)) (Contract, error) {
 	switch {
-	case !h.remote():
+	case h.Host == "":
 		return f(d)
 	case d.scope.Tenant != identity.DefaultTenant:
 		return Contract{}, ErrAuthorization.Because("only the default tenant speaks for the agent to its peers")
@@ -143,7 +141,7 @@ func (t *Teams) Tools() []tool.Tool {
 		}),
 		at(t, "complete", "Report that a checkpoint of your role is done.", func(ctx context.Context, d Desk, in completing) (Contract, error) {
 			return in.do(d, func(r reporter) (Contract, error) { return r.Complete(ctx, in.ID, in.Checkpoint, in.Digest) })
-		}).ApproveIf(completing.remote),
+		}).NeedsApproval(),
 		at(t, "fail", "Report that a checkpoint of your role cannot be done.", func(ctx context.Context, d Desk, in failing) (Contract, error) {
 			return in.do(d, func(r reporter) (Contract, error) { return r.Fail(ctx, in.ID, in.Checkpoint, in.Reason) })
 		}).Class(tool.Destructive).NeedsApproval(),

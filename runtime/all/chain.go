@@ -45,7 +45,10 @@ func addChain(a *Assembly, c Config) {
 
 // checkChain checks the sections that rest on "chain".
 func (c Config) checkChain() (problems []error) {
-	sections := map[string]bool{"jupiter": c.Jupiter != nil, "subscriptions": c.Subscriptions != nil, "txGuard": c.TxGuard != nil, "graphs": c.Graphs != nil}
+	sections := map[string]bool{
+		"jupiter": c.Jupiter != nil, "subscriptions": c.Subscriptions != nil, "txGuard": c.TxGuard != nil, "graphs": c.Graphs != nil,
+		"social": c.Social != nil, "bridges.x402.pay": c.Bridges.X402.Pay != nil, "marketplace.escrow": c.Marketplace != nil && c.Marketplace.Escrow,
+	}
 	for _, name := range sortedKeys(sections) {
 		if sections[name] && c.Chain == nil {
 			problems = append(problems, config.Errorf(name, "it needs the section chain"))

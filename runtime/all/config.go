@@ -31,9 +31,12 @@ import (
 	"github.com/agenc-go/agenc/kernel/mcp"
 	"github.com/agenc-go/agenc/kernel/telemetry/otlp"
 	"github.com/agenc-go/agenc/kernel/workspace"
+	"github.com/agenc-go/agenc/marketplace"
 	"github.com/agenc-go/agenc/policy"
 	"github.com/agenc-go/agenc/policy/txguard"
 	agenc "github.com/agenc-go/agenc/runtime"
+	"github.com/agenc-go/agenc/social"
+	"github.com/agenc-go/agenc/team"
 	"github.com/agenc-go/agenc/tools/jupiter"
 	"github.com/agenc-go/agenc/tools/monetization"
 	"github.com/agenc-go/agenc/tools/skills"
@@ -85,6 +88,11 @@ type Config struct {
 	Subscriptions *monetization.Config `json:"subscriptions"`
 	TxGuard       *txguard.Config      `json:"txGuard"`
 
+	Social      *social.Config      `json:"social"`
+	Marketplace *marketplace.Config `json:"marketplace"`
+	Team        *team.Config        `json:"team"`
+	Bridges     Bridges             `json:"bridges"`
+
 	Workspace workspace.Config `json:"workspace"`
 	Chat      chat.Config      `json:"chat"`
 
@@ -117,7 +125,7 @@ func (c Config) HasPolicy() bool { return c.Policy != nil || c.PolicyFile != "" 
 
 // Validate checks what spans sections.
 func (c Config) Validate() error {
-	problems := c.checkChain()
+	problems := append(c.checkChain(), c.checkTrade()...)
 	if c.Policy != nil && c.PolicyFile != "" {
 		problems = append(problems, config.Errorf("policyFile", "give either it or the section policy"))
 	}

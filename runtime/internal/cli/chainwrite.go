@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -18,7 +16,6 @@ import (
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/store"
-	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/protocol"
 	"github.com/agenc-go/agenc/protocol/jobspec"
 	"github.com/agenc-go/agenc/protocol/wallet"
@@ -55,35 +52,12 @@ func (c *chainCommands) signing(use, short string, do func(context.Context, *all
 			return under(key)
 		}
 		return withStore(ctx, func(db store.Store) error {
-			return c.underOwnKey(ctx, db, store.Space("").Sub(a.Config.Name(), "cli", "unfinished").Key(chain.HashOf([]byte(in.Purpose)).String()), under)
+			return underOwnKey(ctx, c.term, db, a.Config.Name(), in.Purpose, under)
 		})
 	})
 	cmd.Flags().StringVar(&key, "key", "", "any `TEXT`: however often the command is given with it, it takes effect once")
 	cmd.Flags().BoolVar(&in.DryRun, "dry-run", false, "check and simulate, and sign nothing")
 	return cmd
-}
-
-// underOwnKey makes up a key, and keeps it at a place in the Store until the
-// command has succeeded. Whoever saw it fail or die may well give it again.
-func (c *chainCommands) underOwnKey(ctx context.Context, db store.Store, place string, do func(key string) error) error {
-	var key string
-	var resumed bool
-	if err := stored.Change(ctx, db, place, func(kept *string) {
-		resumed, key = *kept != "", cmp.Or(*kept, rand.Text())
-		*kept = key
-	}); err != nil {
-		return err
-	}
-	if resumed {
-		c.term.notef("This same command did not finish earlier. Going on with that one.")
-	}
-	err := do(key)
-	if err == nil || errors.Is(err, chain.ErrKeyReused) {
-		var batch store.Batch
-		batch.Delete(place, store.AnyVersion)
-		err = errors.Join(err, db.Commit(context.WithoutCancel(ctx), &batch))
-	}
-	return err
 }
 
 // purposeOf puts a command line in words, for a guard to compare its transactions with.

@@ -67,6 +67,7 @@ func Main(args []string) int {
 		onboardCommand(term), configCommand(term), healthCommand(term), doctorCommand(term),
 		sessionsCommand(term), jobsCommand(term), agentCommand(term), tokenCommand(term),
 	)
+	root.AddCommand(tradeCommands(term)...)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 

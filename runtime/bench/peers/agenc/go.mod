@@ -61,3 +61,11 @@ replace github.com/agenc-go/agenc/workflow => ../../../../workflow
 replace github.com/agenc-go/agenc/autonomous => ../../../../autonomous
 
 replace github.com/agenc-go/agenc/voice => ../../../../voice
+
+replace github.com/agenc-go/agenc/team => ../../../../team
+
+replace github.com/agenc-go/agenc/marketplace => ../../../../marketplace
+
+replace github.com/agenc-go/agenc/social => ../../../../social
+
+replace github.com/agenc-go/agenc/bridges => ../../../../bridges
