@@ -23,13 +23,13 @@ type Config struct {
 
 	// KeyFile is a key file of the Solana CLI. With neither it nor a Signer, the chain can only be read.
 	KeyFile string        `json:"keyFile"`
-	Signer  wallet.Signer `json:"-"`
+	Signer  wallet.Signer `json:"-" validate:"-"`
 	// Agent is the one that the wallet acts as, if it has registered several.
 	Agent chain.Address `json:"agent"`
 
 	// The moderator passes the tasks that we post, and must be an attestor. By default it is our own wallet.
 	ModeratorKeyFile string        `json:"moderatorKeyFile"`
-	Moderator        wallet.Signer `json:"-"`
+	Moderator        wallet.Signer `json:"-" validate:"-"`
 
 	Limits  send.Limits   `json:"limits"`
 	Content ContentConfig `json:"content"`
@@ -44,7 +44,7 @@ type ContentConfig struct {
 	// URL answers GET and PUT at URL/hash, the latter with Token.
 	URL   string        `json:"url" validate:"omitempty,http_url"`
 	Token secret.Value  `json:"token"`
-	Own   chain.Content `json:"-"`
+	Own   chain.Content `json:"-" validate:"-"`
 	// Mirrors are further URLs to read from.
 	Mirrors []string `json:"mirrors" validate:"dive,http_url"`
 }

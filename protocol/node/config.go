@@ -32,7 +32,7 @@ type Config struct {
 
 	MaxReplyBytes int64 `json:"maxReplyBytes,omitzero" validate:"gte=0"` // 64 MiB
 
-	HTTPClient *http.Client `json:"-"`
+	HTTPClient *http.Client `json:"-" validate:"-"`
 }
 
 func (c Config) withDefaults() Config {

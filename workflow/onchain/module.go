@@ -56,7 +56,7 @@ type Config struct {
 	Retries int           `json:"retries" validate:"gte=0,lte=20"`
 	Backoff time.Duration `json:"backoff" validate:"gte=0"`
 	// Planner drafts graphs from objectives. By default the agent's model does.
-	Planner goal.Planner `json:"-"`
+	Planner goal.Planner `json:"-" validate:"-"`
 	// NoTools keeps graphs from the model.
 	NoTools bool `json:"noTools"`
 }
