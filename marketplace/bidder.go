@@ -133,7 +133,7 @@ func (b *bidder) lookAt(ctx context.Context, name string, self chain.Agent, room
 				return nil
 			}
 			escrowed := r.Task != nil
-			if !validID.MatchString(r.ID) || !open.matches(&r) || escrowed && (!b.cfg.Escrow || !r.Task.Published) || !escrowed && b.EscrowOnly {
+			if !validID.MatchString(r.ID) || !open.matches(&r) || escrowed && (!b.cfg.Escrow || !r.Task.Published || r.Task.Address == "") || !escrowed && b.EscrowOnly {
 				continue
 			}
 			if err := b.consider(ctx, host.Address, r, room); err != nil {
@@ -168,7 +168,8 @@ func (b *bidder) consider(ctx context.Context, host chain.Address, r Request, ro
 			return err
 		}
 		*room--
-		err = stored.Unread(b.commitments().Key(key), commitment{Host: host, Request: r.ID, Offer: offer, Made: time.Now(), Heard: time.Now()}).Put(&batch)
+		c := commitment{Host: host, Request: r.ID, Offer: offer, Task: cmp.Or(r.Task, &Task{}).Address, Made: time.Now(), Heard: time.Now()}
+		err = stored.Unread(b.commitments().Key(key), c).Put(&batch)
 		b.scheduler.Put(&batch, schedule.Job{Kind: commitmentJob, ID: key})
 	}
 	if err := errors.Join(err, seen.Put(&batch)); err != nil {

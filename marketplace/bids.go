@@ -104,6 +104,8 @@ func (t *turn) bid(ctx context.Context, offer Offer) (Bid, error) {
 	limits := t.cfg.Limits
 	offer, err := offer.check(t.Request, limits, t.now)
 	switch agent := t.desk.registration; {
+	case t.Task != nil && t.wonBy(t.desk.actor): // its bid on the chain won before its words came
+		return *t.Winner, nil
 	case !t.Closed.IsZero():
 		return Bid{}, ErrState.Because("%q takes no more bids", t.ID)
 	case t.Status != "" && t.desk.actor == t.Owner:

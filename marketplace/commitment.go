@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,7 @@ type commitment struct {
 	Made      time.Time     `json:"made"`
 	Heard     time.Time     `json:"heard"`
 	Bid       string        `json:"bid,omitempty"`
+	Refused   bool          `json:"refused,omitempty"`
 	Task      chain.Address `json:"task,omitempty"`
 	Attempts  int           `json:"attempts,omitempty"`
 	Proof     string        `json:"proof,omitempty"`
@@ -45,15 +47,16 @@ func (b *bidder) pursue(ctx context.Context, key string) (again time.Time, _ err
 		return again, err
 	}
 	c := &doc.Value
+	if c.Task != "" && !b.cfg.Escrow {
+		return again, errNoEscrow
+	}
 	over, err := b.step(ctx, key, c)
 	if ctx.Err() != nil {
 		return again, ctx.Err()
 	}
-	_, early := errors.AsType[*chain.TooSoon](err)
-	refused := !early && (errors.Is(err, run.ErrInvalid) || errors.Is(err, chain.ErrRefused) || errors.Is(err, chain.ErrInvalid))
 	if err != nil {
 		b.host.Logger().WarnContext(ctx, "the bidder's step failed", "host", c.Host, "request", c.Request, "error", err)
-		over = refused && c.Bid == "" && c.Task == "" || time.Since(c.Heard) > silence || b.collect(ctx, c)
+		over = errors.Is(err, ErrNotFound) && c.Bid == "" || time.Since(c.Heard) > silence || b.collect(ctx, c)
 	}
 	var batch store.Batch
 	if over {
@@ -68,7 +71,7 @@ func (b *bidder) pursue(ctx context.Context, key string) (again time.Time, _ err
 
 // collect takes the payment for delivered work whose review has ended, which needs no word from the host.
 func (b *bidder) collect(ctx context.Context, c *commitment) (paid bool) {
-	if c.Task == "" || c.Proof == "" || !b.cfg.Escrow {
+	if c.Task == "" || c.Proof == "" {
 		return false
 	}
 	by := signer{b.service, Request{Status: Delivered, Task: &Task{Address: c.Task}}, b.desk(c)}
@@ -77,7 +80,7 @@ func (b *bidder) collect(ctx context.Context, c *commitment) (paid bool) {
 
 func (b *bidder) desk(c *commitment) Desk {
 	d := b.market.For(bidderScope())
-	d.host = string(c.Host)
+	d.host, d.task = string(c.Host), c.Task
 	return d
 }
 
@@ -92,35 +95,61 @@ func (b *bidder) step(ctx context.Context, key string, c *commitment) (over bool
 		return false, err
 	}
 	won := r.wonBy(peer.AgentActor(self.Address))
-	if won && r.Task != nil {
-		c.Task = r.Task.Address
-	}
 	switch open := r.Status.in(Opened, Bidding); {
-	case open && c.Bid == "":
+	case open && c.Bid == "" && !c.Refused:
 		var bid Bid
 		bid, err = d.Once("bid/"+key).Bid(ctx, r.ID, c.Offer)
-		c.Bid = bid.ID
-	case open && time.Since(c.Made) < b.Patience:
-	case !won:
+		// Even after a refusal a bid may be on the chain, so only the next look ends the commitment.
+		c.Bid, c.Refused = bid.ID, isRefusal(err) || err != nil && time.Since(c.Made) >= b.Patience
+	case open && !c.Refused && time.Since(c.Made) < b.Patience:
+	case !won && (c.Task == "" || c.Proof == ""):
 		return true, b.withdraw(ctx, d, r, c.Bid)
-	case r.Task == nil && b.EscrowOnly, r.Winner.Price < c.Offer.Price: // which is not what we bid for
+	case c.Task == "" && r.Winner.Price < c.Offer.Price: // which is not what we bid
 		return true, nil
 	case r.Status == Awarded:
 		_, err = d.Start(ctx, r.ID)
 	case r.Status == Active && c.Proof == "":
+		if err := b.checkClaim(ctx, c, self); err != nil {
+			return false, err
+		}
 		return b.work(ctx, key, c, r)
 	case r.Status == Active, c.Proof != "" && r.Proof == "" && r.Task != nil && r.Task.Result == chain.HashOf([]byte(c.Proof)):
 		_, err = d.Deliver(ctx, r.ID, c.Proof)
 	case r.Status == Delivered:
+		c.Delivered, over = true, b.collect(ctx, c)
+	default: // a host that only says that it has paid is not believed
 		c.Delivered = true
-		return b.collect(ctx, c), nil
-	default:
-		c.Delivered, over = true, r.Status.Ended()
+		over, err = b.ended(ctx, c, r)
 	}
 	if err == nil {
 		c.Heard = time.Now()
 	}
 	return over, err
+}
+
+func (b *bidder) ended(ctx context.Context, c *commitment, r Request) (bool, error) {
+	if c.Task == "" {
+		return r.Status.Ended(), nil
+	}
+	task, err := b.tasks.Task(ctx, c.Task)
+	return task.Status == chain.Completed || task.Status == chain.Cancelled || b.collect(ctx, c), err
+}
+
+// checkClaim takes the chain's word for an award with escrow, and not the host's.
+func (b *bidder) checkClaim(ctx context.Context, c *commitment, self chain.Agent) error {
+	if c.Task == "" {
+		return nil
+	}
+	claims, err := b.tasks.Claims(ctx, c.Task)
+	if err == nil && !slices.ContainsFunc(claims, func(claim chain.Claim) bool { return claim.Worker == self.Address }) {
+		err = fmt.Errorf("the host says that we have won, but the task %s is not ours", c.Task)
+	}
+	return err
+}
+
+func isRefusal(err error) bool {
+	_, early := errors.AsType[*chain.TooSoon](err)
+	return !early && (errors.Is(err, run.ErrInvalid) || errors.Is(err, chain.ErrRefused) || errors.Is(err, chain.ErrInvalid))
 }
 
 // withdraw cancels a bid that still stands, or recovers the bond of one on the chain.

@@ -21,8 +21,9 @@ type Desk struct {
 	version int64
 	key     string
 
-	registration *chain.Agent // of a peer
-	reserved     uint64       // lamports that the policy has counted for the tool call
+	registration *chain.Agent  // of a peer
+	task         chain.Address // if set, the escrow that the request must still have
+	reserved     uint64        // lamports that the policy has counted for the tool call
 }
 
 // As returns the desk of a caller of the default tenant, whom the program has authenticated. With "" it is the program's own.

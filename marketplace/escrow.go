@@ -32,7 +32,6 @@ type Task struct {
 	Listing   chain.Address `json:"listing,omitempty"` // if it is a hire
 	Published bool          `json:"published,omitempty"`
 	Result    chain.Hash    `json:"result,omitzero"` // of the proof
-	Paid      uint64        `json:"paid,omitempty,string"`
 }
 
 // funding is what a job needs to finish what a crash left.
@@ -272,7 +271,7 @@ func (t *turn) copyClaim(ctx context.Context) error {
 		return err
 	}
 	claim := claims[len(claims)-1]
-	t.Task.Result, t.Task.Paid, t.ReviewEnds = cmp.Or(claim.Work.Result, t.Task.Result), claim.Paid, cmp.Or(claim.ReviewEnds, t.ReviewEnds)
+	t.Task.Result, t.ReviewEnds = cmp.Or(claim.Work.Result, t.Task.Result), cmp.Or(claim.ReviewEnds, t.ReviewEnds)
 	if worker := peer.AgentActor(claim.Worker); !t.wonBy(worker) {
 		bids, err := t.allBids(ctx)
 		winner := Bid{Bidder: worker}

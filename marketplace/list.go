@@ -49,7 +49,7 @@ func (s *service) indexOf(tenant, which string) store.Space {
 }
 
 func (t *turn) place(which string) string {
-	return t.indexOf(t.desk.scope.Tenant, which).Key(t.Opened.Format("20060102T150405.000000000") + "." + t.ID)
+	return t.indexOf(t.desk.scope.Tenant, which).Key(t.Opened.Format("20060102T150405.000000000") + "." + chain.HashOf([]byte(t.ID)).String()[:16]) // a cursor must not name a private request
 }
 
 func (t *turn) index(was Status) (err error) {

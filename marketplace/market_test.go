@@ -18,7 +18,7 @@ import (
 	"github.com/agenc-go/agenc/core/peer"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
-	. "github.com/agenc-go/agenc/marketplace" //nolint:staticcheck // these tests name little else
+	. "github.com/agenc-go/agenc/marketplace"
 )
 
 var ctx = context.Background()
@@ -198,7 +198,7 @@ func TestAnUnansweredDeliveryCompletes(t *testing.T) {
 		s.delivered()
 		time.Sleep(72*time.Hour - 1)
 		before := must(s.As("ann").Get(ctx, "job"))
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		after := must(s.As("ann").Get(ctx, "job"))
 		assert.Equal(s, []Status{Delivered, Completed}, []Status{before.Status, after.Status})
 		assert.Equal(s, before.Version+1, after.Version)

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	. "github.com/agenc-go/agenc/marketplace" //nolint:staticcheck // these tests name little else
+	. "github.com/agenc-go/agenc/marketplace"
 )
 
 func bid(id string, price uint64, eta uint32, confidence, reliability int) Bid {

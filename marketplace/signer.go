@@ -31,6 +31,8 @@ func (s *service) signerFor(ctx context.Context, d Desk, id string) (by signer, 
 		err = reading.Once("").ask(ctx, s, "get", message[none]{ID: id}, &by.Request)
 	}
 	switch {
+	case err == nil && d.task != "" && (by.Task == nil || by.Task.Address != d.task):
+		return by, ErrValidation.Because("the host's request %q no longer has the task %s", id, d.task)
 	case err != nil || by.Task == nil:
 		return by, err
 	case by.Task.Address == "":
@@ -137,9 +139,13 @@ func (by signer) start(ctx context.Context, _ none) (err error) {
 	return err
 }
 
+// deliver does not go by the host's word: the work leaves only once the chain has its hash.
 func (by signer) deliver(ctx context.Context, proof string) error {
-	if err := checkProof(proof); err != nil || !by.works() || by.Status != Active {
+	switch err := checkProof(proof); {
+	case err != nil || !by.works():
 		return err
+	case by.Status == Awarded:
+		return ErrState.Because("%q must be started first", by.ID)
 	}
 	hash := chain.HashOf([]byte(proof))
 	_, err := by.tasks.Deliver(ctx, by.intent("deliver/"+hash.String(), "As a worker, submit our result for the task %s."), by.Task.Address, chain.Work{Proof: hash, Result: hash})

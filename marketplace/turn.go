@@ -36,11 +36,11 @@ func (s *service) take(ctx context.Context, d Desk, id string, f func(*turn) err
 		t = turn{service: s, Request: &doc.Value, desk: d, now: time.Now().UTC(), batch: batch}
 		t.ID = id
 		t.age(t.now)
-		was := t.Status
+		was, told := t.Status, t.news()
 		if err := f(&t); err != nil || !t.changed {
 			return err
 		}
-		return errors.Join(doc.Put(batch), t.index(was), t.notify(was))
+		return errors.Join(doc.Put(batch), t.index(was), t.notify(told))
 	})
 	if err != nil {
 		return Request{}, err
@@ -58,20 +58,27 @@ func (t *turn) change() {
 	}
 }
 
+// news is the last thing that a winner should have heard of.
+func (t *turn) news() string {
+	switch {
+	case t.Winner == nil || t.Task != nil && !t.Task.Published:
+		return ""
+	case t.Status.Ended() || t.Status == Disputed:
+		return fmt.Sprintf("The request %q is %s.", t.ID, t.Status)
+	}
+	return fmt.Sprintf("You have won %q, at %d.", t.ID, t.Winner.Price)
+}
+
 // notify tells a winner on another daemon of what somebody else has done.
-func (t *turn) notify(was Status) error {
-	if t.Winner == nil || t.Winner.Bidder.Agent() == "" || t.wonBy(t.desk.actor) || t.Status == was && t.Status != "" {
+func (t *turn) notify(told string) error {
+	news := t.news()
+	if news == "" || news == told || t.Winner.Bidder.Agent() == "" || t.wonBy(t.desk.actor) {
 		return nil
 	}
-	network, err := t.network()
-	if err != nil {
-		return nil //nolint:nilerr // the winner can still ask
+	if network, absent := t.network(); absent == nil { // or else the winner must ask
+		return network.Tell(t.batch, t.Winner.Bidder.Agent(), t.ID, news)
 	}
-	text := fmt.Sprintf("Your bid %s has won %q.", t.Winner.ID, t.ID)
-	if t.Status != "" && t.Status != Awarded {
-		text = fmt.Sprintf("The request %q is %s.", t.ID, t.Status)
-	}
-	return network.Tell(t.batch, t.Winner.Bidder.Agent(), t.ID, text)
+	return nil
 }
 
 func (t *turn) selects() bool {
@@ -90,6 +97,9 @@ func (t *turn) sees() bool {
 // view is the record without what is the parties' own.
 func (t *turn) view() Request {
 	r := *t.Request
+	if t.desk.actor.Agent() != "" {
+		r.Owner = "" // who asked on this daemon is no peer's business
+	}
 	if !t.oversees() && !t.wonBy(t.desk.actor) {
 		if r.Proof, r.Dispute = "", ""; r.Winner != nil {
 			r.Winner = &Bid{ID: r.Winner.ID, Bidder: r.Winner.Bidder, Status: BidAccepted, Offer: Offer{Price: r.Winner.Price, ETASeconds: r.Winner.ETASeconds}}

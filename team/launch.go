@@ -184,27 +184,41 @@ func (s *service) submit(ctx context.Context, graphs chain.Graphs, tenant string
 }
 
 // workers returns the wallet that completed each task which is news to c.
-func (s *service) workers(ctx context.Context, c Contract, p chain.Progress) (map[string]chain.Address, error) {
-	tasks, err := chain.TasksToken.Resolve(s.host)
-	if err != nil {
-		return nil, err
-	}
+func (s *service) workers(ctx context.Context, c Contract, p chain.Progress) (_ map[string]chain.Address, err error) {
 	wallets := map[string]chain.Address{}
 	for _, node := range p.Nodes {
-		if i := c.stepOf(node.Name); i < 0 || node.State != chain.Done || c.Steps[i].Status == Completed {
-			continue
-		}
-		claims, err := tasks.Claims(ctx, node.Task)
-		if err != nil {
-			return nil, err
-		}
-		for _, claim := range claims {
-			if claim.Completed {
-				wallets[node.Name] = claim.Wallet
+		if i := c.stepOf(node.Name); i >= 0 && node.State == chain.Done && c.Steps[i].Status != Completed {
+			if wallets[node.Name], err = s.worker(ctx, node.Task); err != nil {
+				return nil, err
 			}
 		}
 	}
 	return wallets, nil
+}
+
+// worker reads the task's events, since a claim is closed when it is paid. It is empty if they do not say.
+func (s *service) worker(ctx context.Context, task chain.Address) (wallet chain.Address, _ error) {
+	var events chain.Events
+	var register chain.Agents
+	if err := errors.Join(chain.EventsToken.Into(s.host, &events), chain.AgentsToken.Into(s.host, &register)); err != nil {
+		return "", err
+	}
+	for e, err := range events.About(ctx, task) {
+		var completion struct{ Worker chain.Address }
+		if err != nil {
+			return "", err
+		}
+		if e.Name != "TaskCompleted" || json.Unmarshal(e.Data, &completion) != nil {
+			continue
+		}
+		// The first is its own: those of the tasks that depend on it come later.
+		agent, err := register.Agent(ctx, completion.Worker)
+		if errors.Is(err, chain.ErrNotFound) {
+			return completion.Worker, nil
+		}
+		return agent.Wallet, err
+	}
+	return "", nil
 }
 
 // copy takes the nodes in the order in which they can run, so each step is ready by its turn.

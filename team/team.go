@@ -35,7 +35,7 @@ var (
 	ErrNotFound      = &peer.Refusal{Code: "not_found"}
 )
 
-// Changed tells observers of each entry of an audit trail, once it is stored.
+// Changed tells observers of each entry of an audit trail, once it is stored, but for those with which the social module forms a team.
 var Changed = hook.New[Event]("team:change")
 
 // Config tunes the module. A zero field takes its default.
@@ -78,7 +78,7 @@ func (t *Teams) Manifest() module.Manifest {
 		Name:     name,
 		Provides: []module.Key{peer.TeamsToken},
 		Requires: []module.Key{store.Token, schedule.Token, tool.RegistryToken},
-		Uses:     []module.Key{chain.AgentsToken, chain.WalletToken, chain.TasksToken, chain.GraphsToken, peer.Token},
+		Uses:     []module.Key{chain.AgentsToken, chain.WalletToken, chain.EventsToken, chain.GraphsToken, peer.Token},
 		Config:   t.cfg,
 	}
 }

@@ -164,6 +164,11 @@ func (f *fetch) explain(err error) error {
 	return fmt.Errorf("%w: nothing was paid, but the request may have arrived: %w", chain.ErrOutcomeUnknown, err)
 }
 
+// shown leaves out the parts of the URL that may hold a credential.
+func (f *fetch) shown() string {
+	return (&url.URL{Scheme: f.target.Scheme, Host: f.target.Host, Path: f.target.Path}).String()
+}
+
 // owedKey is where a payment for this same request is noted, until the server has answered it.
 func (f *fetch) owedKey() string {
 	return f.space.Key("owed", f.ref.Tenant, chain.HashOf(fmt.Appendf(nil, "%q", []string{f.in.Caller.ID, f.Method, f.target.String(), f.Body})).String())
@@ -171,7 +176,10 @@ func (f *fetch) owedKey() string {
 
 // earlier returns a payment that has been made for this key or this request, and has not failed.
 func (f *fetch) earlier(ctx context.Context) (entry, reference, error) {
-	if e, err := f.trace(ctx, f.ref); err != nil || e.Header != nil {
+	switch e, err := f.trace(ctx, f.ref); {
+	case err == nil && e.Header != nil && e.URL != f.shown():
+		return e, f.ref, fmt.Errorf("%w: it belongs to a payment for %s", chain.ErrKeyReused, e.URL)
+	case err != nil || e.Header != nil:
 		return e, f.ref, err
 	}
 	owed, err := stored.Get[reference](ctx, f.store, f.owedKey())
@@ -229,9 +237,9 @@ func (f *fetch) pay(ctx context.Context, first Response) (http.Header, error) {
 	if err != nil {
 		return nil, err
 	}
-	offer, shown := c.offer(chosen), url.URL{Scheme: f.target.Scheme, Host: f.target.Host, Path: f.target.Path}
+	offer := c.offer(chosen)
 	e, err := f.open(ctx, f.ref, Payment{
-		Caller: f.in.Caller.ID, URL: shown.String(), Payee: offer.PayTo, Mint: offer.Asset, Units: price, Memo: cmp.Or(offer.Extra.Memo, randomMemo()),
+		Caller: f.in.Caller.ID, URL: f.shown(), Payee: offer.PayTo, Mint: offer.Asset, Units: price, Memo: cmp.Or(offer.Extra.Memo, randomMemo()),
 	}, f.cfg.Tokens[offer.Asset])
 	if err != nil {
 		return nil, err

@@ -56,6 +56,7 @@ const methods = {
   getSlot: () => slot,
   getLatestBlockhash: () => current({ blockhash: svm.latestBlockhash(), lastValidBlockHeight: height + 150 }),
   isBlockhashValid: (hash) => current(hash === svm.latestBlockhash()),
+  getAccountInfo: (address) => current(view(svm.getAccount(bs58.decode(address)))),
   getMultipleAccounts: (addresses) => current(addresses.map((address) => view(svm.getAccount(bs58.decode(address))))),
 
   getSignatureStatuses: (signatures, options) => current(signatures.map((signature) => {
@@ -88,7 +89,8 @@ const methods = {
     }
     const result = svm.sendVersionedTransaction(wire);
     if (!statuses.has(name) && svm.getTransaction(signature)) {
-      statuses.set(name, { slot: ++slot, err: failed(result) ? errorOf(result) : null, confirmationStatus: "finalized" });
+      const err = failed(result) ? errorOf(result) : null;
+      statuses.set(name, { slot: ++slot, err, status: err ? { Err: err } : { Ok: null }, confirmations: null, confirmationStatus: "finalized" });
       wires.set(name, wire);
     }
     return name;

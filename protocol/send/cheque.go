@@ -102,7 +102,9 @@ func (p purse) cheque(ctx context.Context, t chain.Transfer, to, sponsor solana.
 		return nil, fmt.Errorf("%w transaction: %w", chain.ErrInvalid, err)
 	}
 	d := &draft{tx: tx, signers: []wallet.Signer{p.signer}, slot: p.sender.config.Node.Slot(), cheque: &cheque{Source: transfer.Accounts()[0].PublicKey, Memo: t.Memo}}
-	tx.Message.SetVersion(solana.MessageVersionV0)
+	if _, err := tx.Message.SetVersion(solana.MessageVersionV0); err != nil {
+		return nil, err
+	}
 	tx.Signatures = make([]solana.Signature, tx.Message.Header.NumRequiredSignatures)
 	_, _ = rand.Read(d.tag[:])
 	if d.accounts, err = tx.Message.AccountMetaList(); err != nil {
