@@ -9,6 +9,8 @@ MODULES = $(shell GOWORK="$(GOWORK)" go list -m -f '{{.Path}}' | sed 's|.*/||')
 
 # The comparisons with peers are modules outside the workspace, so that no user downloads the peers.
 BENCHES = memory/bench runtime/bench $(wildcard runtime/bench/peers/*)
+# So is the test against langchaingo.
+INTEROP = runtime/internal/acceptance/langchaingotest
 # Compiling the libraries of these takes minutes. So lint gives them the linters that need no
 # types, and checks their types against declarations; lint-rivals gives them all.
 RIVALS = $(addprefix runtime/bench/peers/,eino fantasy genkit langchaingo)
@@ -34,6 +36,7 @@ run: ## Have a real model answer a question about this checkout (PROMPT='...' as
 
 test: ## Run the tests, with no key and no model (TESTFLAGS=-race adds the race detector)
 	go test -count=1 -timeout 20m $(TESTFLAGS) work
+	$(call each,go test -count=1 $(TESTFLAGS) ./...,$(INTEROP))
 
 build: rings ## Check the rings, and compile each module on its own
 	$(call each,go build ./...)
@@ -47,7 +50,7 @@ lint: ## Run golangci-lint, which is installed in .local if need be, and go vet
 	.local/bin/golangci-lint run --allow-parallel-runners .ci/rings.go
 	.local/bin/golangci-lint run --allow-parallel-runners .ci/typecheck.go
 	go vet -tags live work
-	$(call each,golangci-lint run --allow-parallel-runners,$(filter-out $(RIVALS),$(BENCHES)))
+	$(call each,golangci-lint run --allow-parallel-runners,$(filter-out $(RIVALS),$(BENCHES)) $(INTEROP))
 	$(call each,golangci-lint run --allow-parallel-runners --fast-only,$(RIVALS))
 	$(call each,go run "$(CURDIR)/.ci/typecheck.go" linux/amd64,$(RIVALS))
 
@@ -55,7 +58,7 @@ lint-rivals: ## Run every linter on the peers' entries of the comparison
 	$(call each,golangci-lint run --allow-parallel-runners,$(RIVALS))
 
 tidy: ## Tidy each module's go.mod and go.sum (TIDYFLAGS=-diff only checks)
-	$(call each,go mod tidy $(TIDYFLAGS),$(MODULES) $(BENCHES))
+	$(call each,go mod tidy $(TIDYFLAGS),$(MODULES) $(BENCHES) $(INTEROP))
 
 test-live: ## Test against a real local model, which is downloaded once (3.4 GB), and then the next two
 	go test -count=1 -timeout 2h -tags live -v $(TESTFLAGS) ./runtime/internal/acceptance/livetest

@@ -69,6 +69,6 @@ func TestOutsideProgram(t *testing.T) {
 		linked := program.run("env", "CGO_ENABLED=1", "go", "list", "-deps")
 
 		require.Contains(t, linked, project+"/engine\n")
-		assert.NotRegexp(t, "sqlite|redis|cobra|anthropic|telemetry|charm|huma|websocket|prometheus|solana|gagliardetto|agenc/protocol|temporal|agenc/channels|agenc/voice", linked)
+		assert.NotRegexp(t, "sqlite|redis|cobra|anthropic|telemetry|charm|huma|websocket|prometheus|solana|gagliardetto|agenc/protocol|temporal|agenc/channels|agenc/voice|agenc/social|agenc/marketplace|agenc/team|agenc/bridges|a2a", linked)
 	})
 }
