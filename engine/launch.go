@@ -84,9 +84,20 @@ func (d *driver) invoke(x *execution) (wanted bool) {
 		wanted = d.report(x, o)
 	}()
 	o.err = contain(func() (err error) {
-		o.result, err = x.entry.Tool.Run(ctx, x.attempt.Call)
+		o.result, err = d.runTool(ctx, x)
 		return err
 	})
 	o.lost = false
 	return false // the deferred function knows
+}
+
+func (d *driver) runTool(ctx context.Context, x *execution) (tool.Result, error) {
+	if !tool.Running.Handled(d.hooks) {
+		return x.entry.Tool.Run(ctx, x.attempt.Call)
+	}
+	e := tool.Execution{Call: x.attempt.Call, Traits: x.entry.Spec.Traits, Run: x.entry.Tool.Run}
+	if err := tool.Running.Fire(ctx, d.hooks, &e); err != nil {
+		return tool.Result{}, err
+	}
+	return e.Run(ctx, x.attempt.Call)
 }

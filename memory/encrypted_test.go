@@ -8,16 +8,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
 	"github.com/agenc-go/agenc/memory"
-	"github.com/agenc-go/agenc/memory/internal/storetest"
+	"github.com/agenc-go/agenc/memory/internal/anystore"
 	"github.com/agenc-go/agenc/memory/redis"
 	"github.com/agenc-go/agenc/memory/redis/redistest"
 	"github.com/agenc-go/agenc/memory/sqlite"
+	"github.com/agenc-go/agenc/memory/storetest"
 )
 
 var key, otherKey = strings.Repeat("a1", 32), strings.Repeat("b2", 32)
@@ -31,7 +31,7 @@ func TestEncryptedStoresConform(t *testing.T) {
 		"redis":      func(t *testing.T) store.Opener { return redis.URL(redistest.Start(t).URL) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			coretest.TestStore(t, func(t *testing.T) store.Opener { return memory.Encrypted(empty(t), key) })
+			storetest.TestStore(t, func(t *testing.T) store.Opener { return memory.Encrypted(empty(t), key) })
 		})
 	}
 }
@@ -63,7 +63,7 @@ func TestOnlyTheRightKeyOpensAStore(t *testing.T) {
 	}
 	assert.NoError(t, boot(t, plain), "a refusal harms nothing")
 	assert.NoError(t, boot(t, memory.Encrypted(sealed, " "+strings.ToUpper(key)+"\n")))
-	assert.NoError(t, boot(t, store.Borrow(storetest.Open(t, memory.Encrypted(sealed, key)))))
+	assert.NoError(t, boot(t, store.Borrow(anystore.Open(t, memory.Encrypted(sealed, key)))))
 }
 
 func TestAKeyIsRefusedOnDocumentsThatNoAgentWrote(t *testing.T) {
@@ -88,7 +88,7 @@ func TestABadKeyIsAConfigErrorThatDoesNotQuoteIt(t *testing.T) {
 
 func TestAlteredOrMovedValuesAreErrors(t *testing.T) {
 	ctx, raw := t.Context(), memstore.New()
-	s := storetest.Open(t, memory.Encrypted(store.Borrow(raw), key))
+	s := anystore.Open(t, memory.Encrypted(store.Borrow(raw), key))
 	var batch store.Batch
 	batch.Put("k", store.Absent, []byte("secret"))
 	batch.Append("k", store.Absent, []byte("secret"))

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/agenc-go/agenc/core/action"
+	"github.com/agenc-go/agenc/core/trace"
 	"github.com/agenc-go/agenc/policy/audit"
 	"github.com/agenc-go/agenc/policy/internal/auditlog"
 	"github.com/agenc-go/agenc/policy/internal/txn"
@@ -72,6 +74,7 @@ func (e *enforcer) enforce(ctx context.Context, b *rulebook, s *subject, decisio
 			entry.Payload.Codes = append(entry.Payload.Codes, string(v.Code))
 		}
 	}
+	trace.Noted.Notify(ctx, e.host.Hooks(), trace.Note{Scope: s.Scope, Type: trace.Violation, Detail: strings.Join(entry.Payload.Codes, ",")})
 	if decision.Allowed {
 		entry.Type = audit.ShadowDenied
 		return e.record(ctx, entry)

@@ -52,7 +52,7 @@ func (m *Module) Manifest() module.Manifest {
 		Ring: module.Service,
 		Provides: []module.Key{
 			chain.WalletToken, chain.AgentsToken, chain.TasksToken, chain.BidsToken, chain.SkillsToken,
-			chain.FeedToken, chain.ClockToken, chain.EventsToken, chain.ContentToken, chain.ListingsToken, chain.ChequesToken,
+			chain.FeedToken, chain.ClockToken, chain.EventsToken, chain.ContentToken, chain.ListingsToken, chain.ChequesToken, chain.HistoryToken,
 		},
 		Requires: []module.Key{store.Token, schedule.Token, tool.RegistryToken},
 		Uses:     []module.Key{action.Token, chain.ExecutorToken},
@@ -95,6 +95,7 @@ func (m *Module) Register(_ context.Context, host module.Host) error {
 		chain.FeedToken.Provide(host, m.on.Market),
 		chain.ClockToken.Provide(host, m.on.Market),
 		chain.EventsToken.Provide(host, m.on.Events),
+		chain.HistoryToken.Provide(host, m.on.History),
 		chain.ContentToken.Provide(host, m.on.Content),
 		surface.Chain{Wallet: m.on.Wallet, Market: m.on.Market, Rules: m.rules, Host: host, Store: m.store}.Offer(!m.cfg.NoTools),
 	)

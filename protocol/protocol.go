@@ -32,6 +32,7 @@ type Chain struct {
 	Wallet  chain.Wallet
 	Cheques chain.Cheques
 	Events  chain.Events
+	History chain.Events // with each event's Task
 	Content chain.Content
 
 	Client *client.Client
@@ -64,6 +65,7 @@ func (p parsed) connect(sending send.Config, log *slog.Logger) *Chain {
 		Wallet:  sender.Wallet(p.signer),
 		Cheques: sender.Cheques(p.signer),
 		Events:  events.Reader{Node: p.node, Program: at, Logger: log},
+		History: events.Reader{Node: p.node, Program: at, Logger: log, Thorough: true},
 		Content: p.content,
 		Client:  operations,
 		Sender:  sender,

@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/agenc-go/agenc/autonomous/background/internal/worktree"
+	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
+	"github.com/agenc-go/agenc/core/trace"
 )
 
 const (
@@ -130,6 +132,10 @@ func (s *service) write(ctx context.Context, fill func(*edit) (stored.Doc[record
 	}
 	for _, job := range e.jobs {
 		s.scheduler.Dispatch(job, nil)
+	}
+	for _, event := range e.events {
+		scope := identity.Scope{Tenant: e.Owner.Tenant, Session: e.Session().Name}
+		trace.Noted.Notify(ctx, s.host.Hooks(), trace.Note{Scope: scope, Type: trace.Background, Detail: fmt.Sprintf("%s: %s", event.Type, event.State)})
 	}
 	return e.record, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/task"
+	"github.com/agenc-go/agenc/core/trace"
 )
 
 // mostAttempts keeps apart the attempts of a job from those of its retry.
@@ -97,6 +98,8 @@ func (l *lane) ensureJudged(ctx context.Context, c *candidate) error {
 		return nil
 	}
 	v, err := l.judge(ctx, c.task, c.out.Result.Text)
-	c.verdict = &v
+	if c.verdict = &v; err == nil {
+		trace.Noted.Notify(ctx, l.host.Hooks(), trace.Note{Type: trace.Verdict, Task: string(l.job.Address), Passed: v.Verdict == Pass, Confidence: v.Confidence, Detail: v.String()})
+	}
 	return err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/task"
+	"github.com/agenc-go/agenc/core/trace"
 )
 
 const name = "worker"
@@ -92,6 +93,7 @@ func (w *worker) do(ctx context.Context, job chain.Job) (chain.Answer, error) {
 	l := lane{worker: w, job: job, risk: risk, tier: w.cfg.Verifier.tier(risk), judged: w.cfg.Verifier.applies(job.Task, risk)}
 	out, err := l.answer(ctx)
 	if escalation, ok := errors.AsType[*Escalation](err); ok && !job.Speculative {
+		trace.Noted.Notify(ctx, w.host.Hooks(), trace.Note{Type: trace.Escalated, Task: string(job.Address), Detail: escalation.Error()})
 		w.escalate(ctx, escalation)
 	}
 	if err != nil {

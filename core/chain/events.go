@@ -12,6 +12,9 @@ import (
 // EventsToken is what the program has announced.
 var EventsToken = module.NewToken[Events]("chain.events")
 
+// HistoryToken is the same with each event's Task, for which every transaction is fetched.
+var HistoryToken = module.NewToken[Events]("chain.history")
+
 // Events reads the program's events, oldest first. A node may cut a
 // transaction's logs short, so take an event as a cue to read the account.
 type Events interface {
@@ -34,7 +37,9 @@ type Position struct {
 // Event is one announcement of a transaction that succeeded.
 type Event struct {
 	Position
-	Name string          `json:"name"` // as in "TaskCreated"
-	Time time.Time       `json:"time,omitzero"`
-	Data json.RawMessage `json:"data"`
+	Order int             `json:"order"`          // of its transaction, among those that were listed for its slot
+	Task  Address         `json:"task,omitempty"` // that its instruction works on: see [HistoryToken]
+	Name  string          `json:"name"`           // as in "TaskCreated"
+	Time  time.Time       `json:"time,omitzero"`
+	Data  json.RawMessage `json:"data"`
 }

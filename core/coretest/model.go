@@ -1,6 +1,5 @@
 // Package coretest helps to test agents, tools and modules without a network:
-// a scripted model, a Store that fails on demand, and the suites that every
-// implementation of a contract must pass.
+// a scripted model, and a Store that fails on demand.
 package coretest
 
 import (

@@ -4,7 +4,7 @@
 // The three kinds have separate key spaces. Keys are non-empty UTF-8 without
 // NUL, compared byte by byte; a write to any other is refused. A module makes
 // its keys from its [Space].
-// Every implementation passes coretest.TestStore.
+// Every implementation passes the suite in memory/storetest.
 package store
 
 import (

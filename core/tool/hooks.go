@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"context"
 	"time"
 
 	"github.com/agenc-go/agenc/core/hook"
@@ -17,6 +18,8 @@ var (
 	// intent is journaled: the place to reserve what it costs. A gate may still
 	// deny it. After a crash it may be fired again with the same key.
 	Admit = hook.New[Attempt]("tool:admit")
+	// Running is fired once a call's intent is journaled. A rewriter may wrap or replace its Run.
+	Running = hook.New[Execution]("tool:run")
 	// After tells observers of each result once it is journaled, denials included.
 	After = hook.New[Outcome]("tool:after")
 )
@@ -29,6 +32,13 @@ type Attempt struct {
 	Elapsed   time.Duration // how long the run has worked, pauses apart
 	// Grants are the approvals that people have given this very call.
 	Grants []Grant
+}
+
+// Execution is a call that is about to run.
+type Execution struct {
+	Call
+	Traits Traits
+	Run    func(context.Context, Call) (Result, error)
 }
 
 // Grant records who approved a call.

@@ -12,7 +12,7 @@ import (
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
 	"github.com/agenc-go/agenc/memory/graph"
-	"github.com/agenc-go/agenc/memory/internal/storetest"
+	"github.com/agenc-go/agenc/memory/internal/anystore"
 )
 
 var manual = []graph.Source{{Type: graph.Manual}}
@@ -35,7 +35,7 @@ func ids(t *testing.T, g graph.Graph, q graph.Query) string {
 }
 
 func TestQueriesEdgesAndForgetting(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, s store.Store) {
+	anystore.Each(t, func(t *testing.T, s store.Store) {
 		ctx, g := t.Context(), graph.New(s, "g/")
 		old := graph.Node{ID: "old", Content: "The fee is 5.", Sources: manual, Confidence: 0.9, Tags: []string{"fee"}, Session: "a"}
 		put(t, g, old,

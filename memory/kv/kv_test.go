@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/store"
-	"github.com/agenc-go/agenc/memory/internal/storetest"
+	"github.com/agenc-go/agenc/memory/internal/anystore"
 	"github.com/agenc-go/agenc/memory/kv"
 )
 
 func TestMap(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, s store.Store) {
+	anystore.Each(t, func(t *testing.T, s store.Store) {
 		ctx := t.Context()
 		t.Run("prefixes are literal, and Clear keeps to its space", func(t *testing.T) {
 			m, neighbour := kv.New[bool](s, "a/"), kv.New[bool](s, "ab/")

@@ -19,7 +19,7 @@ import (
 	"github.com/agenc-go/agenc/core/store/memstore"
 	"github.com/agenc-go/agenc/core/task"
 	"github.com/agenc-go/agenc/memory/graph"
-	"github.com/agenc-go/agenc/memory/internal/storetest"
+	"github.com/agenc-go/agenc/memory/internal/anystore"
 	"github.com/agenc-go/agenc/memory/recall"
 )
 
@@ -125,7 +125,7 @@ func TestRepeatsAndFilters(t *testing.T) {
 }
 
 func TestDocuments(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, db store.Store) {
+	anystore.Each(t, func(t *testing.T, db store.Store) {
 		ctx, embedder := t.Context(), &animals{}
 		a, replica := boot(t, db, recall.Config{Embedder: embedder}, nil), boot(t, db, recall.Config{}, nil)
 		long := recall.Document{ID: "care/manual.md", Title: "Care", Text: strings.Repeat("Brush it daily. ", 60) + "\n\n" + strings.Repeat("Walk the beagle. ", 20)}

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/memory/redis/redistest"
+	"github.com/agenc-go/agenc/memory/storetest"
 )
 
 const patience = 20 * time.Second
@@ -60,7 +60,7 @@ func TestConformance(t *testing.T) {
 	server := redistest.Start(t)
 	// The permissions that the manual names are enough.
 	operator(t, server.URL)("ACL", "SETUSER", "agent", "on", ">password", "~Test*", "&Test*", "+@all", "-@dangerous")
-	coretest.TestStore(t, func(t *testing.T) store.Opener {
+	storetest.TestStore(t, func(t *testing.T) store.Opener {
 		return URL(withUser(server.URL, "agent:password"), Prefix(t.Name()+":"))
 	})
 }

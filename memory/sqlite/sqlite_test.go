@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/memory/storetest"
 )
 
 func tempPath(t testing.TB) string { return filepath.Join(t.TempDir(), "agent.db") }
@@ -60,7 +60,7 @@ func count(t testing.TB, s store.Store, stream string) int {
 }
 
 func TestConformance(t *testing.T) {
-	coretest.TestStore(t, func(t *testing.T) store.Opener { return File(tempPath(t)) })
+	storetest.TestStore(t, func(t *testing.T) store.Opener { return File(tempPath(t)) })
 }
 
 func TestCommitsAreFullySynced(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/store"
-	"github.com/agenc-go/agenc/memory/internal/storetest"
+	"github.com/agenc-go/agenc/memory/internal/anystore"
 	"github.com/agenc-go/agenc/memory/thread"
 )
 
@@ -32,7 +32,7 @@ func spell(entries []thread.Entry, err error) string {
 }
 
 func TestThreads(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, s store.Store) {
+	anystore.Each(t, func(t *testing.T, s store.Store) {
 		ctx, noon := t.Context(), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 		t.Run("queries, and order within one instant", func(t *testing.T) {
 			threads := thread.New(s, "q/")

@@ -42,6 +42,8 @@ type Node interface {
 type Reader struct {
 	Node    Node
 	Program program.Deployment
+	// Thorough fetches every transaction, to give each event its Task, and yields those that cannot be read too, without a Name.
+	Thorough bool
 	// Poll is how long a follower trusts a silent subscription: 15 s.
 	Poll   time.Duration
 	Logger *slog.Logger // is told of the failures that a follower outlasts
@@ -72,8 +74,8 @@ func (r Reader) history(ctx context.Context, account solana.PublicKey, after cha
 	}
 }
 
-// whole is the Index of a position that is past all of its transaction's events.
-const whole = math.MaxInt
+// pastAll is the Index of a position that is past all of its transaction's events.
+const pastAll = math.MaxInt
 
 // cursor walks through the transactions that touched an account.
 type cursor struct {
@@ -90,28 +92,31 @@ func (c *cursor) advance(ctx context.Context, yield func(chain.Event, error) boo
 		return true, err
 	}
 	for _, tx := range slices.Backward(listed) {
-		logs, err := c.logs(ctx, tx)
+		logs, tasks, err := c.read(ctx, tx.TransactionSignature)
 		if err != nil {
 			return true, err
 		}
 		at := chain.Position{Slot: tx.Slot, Signature: tx.Signature.String()}
-		for index, event := range InLogs(c.Program, logs) {
-			if at.Index = index; at.Signature == c.at.Signature && index <= c.at.Index {
+		for in, event := range placed(c.Program, logs) {
+			if at.Index = in.index; at.Signature == c.at.Signature && in.index <= c.at.Index || event == nil && !c.Thorough {
 				continue
 			}
-			if !yield(describe(event, at, tx.BlockTime), nil) {
+			e := describe(event, at, tx.BlockTime)
+			if e.Order, e.Task = tx.order, tasks[in.instruction]; !yield(e, nil) {
 				return false, nil
 			}
 		}
-		c.at, c.at.Index = at, whole
+		c.at, c.at.Index = at, pastAll
 		delete(c.heard, tx.Signature)
 	}
 	return true, nil
 }
 
 func describe(event program.Event, at chain.Position, block *solana.UnixTimeSeconds) chain.Event {
-	data, _ := json.Marshal(event) // the generated types always encode
-	e := chain.Event{Position: at, Name: event.Layout().Name, Data: data}
+	e := chain.Event{Position: at}
+	if e.Data, _ = json.Marshal(event); event != nil { // the generated types always encode
+		e.Name = event.Layout().Name
+	}
 	if block != nil {
 		e.Time = block.Time().UTC()
 	}
@@ -130,66 +135,85 @@ func (c *cursor) page(ctx context.Context, before solana.Signature, size int) ([
 	return page, nil
 }
 
+// listing is a transaction, with its place among those of its slot.
+type listing struct {
+	*rpc.TransactionSignature
+	order int
+}
+
 // unread lists the transactions that are not wholly before c.at, newest first. It looks
 // for the cursor itself, since a node that lags would ignore "until" and list everything.
-func (c *cursor) unread(ctx context.Context) (listed []*rpc.TransactionSignature, _ error) {
-	var before solana.Signature
-	for size := firstPage; ; size = min(4*size, largestPage) {
-		page, err := c.page(ctx, before, size)
-		if err != nil {
-			return nil, err
-		}
-		for _, tx := range page {
-			switch {
-			case tx.Slot == c.at.Slot && tx.Signature.String() == c.at.Signature:
-				if c.at.Index != whole {
-					listed = append(listed, tx)
-				}
-				return listed, nil
-			case tx.Slot < c.at.Slot:
-				return c.laterSlots(listed), nil
-			}
-			listed = append(listed, tx)
-		}
-		if len(page) < size {
-			break
-		}
-		if last := page[len(page)-1].Signature; last != before {
-			before = last
-		} else {
-			return nil, fmt.Errorf("listing the transactions of %s: the node repeats a page", c.account)
+func (c *cursor) unread(ctx context.Context) ([]listing, error) {
+	listed, whole, err := c.since(ctx)
+	for i := len(listed) - 2; i >= 0; i-- {
+		if listed[i].Slot == listed[i+1].Slot {
+			listed[i].order = listed[i+1].order + 1
 		}
 	}
-	if c.at.Signature != "" && len(c.laterSlots(listed)) > 0 {
+	i := slices.IndexFunc(listed, func(tx listing) bool { return tx.Slot == c.at.Slot && tx.Signature.String() == c.at.Signature })
+	switch {
+	case err != nil:
+		return nil, err
+	case i >= 0 && c.at.Index == pastAll:
+		return listed[:i], nil
+	case i >= 0:
+		return listed[:i+1], nil
+	case !whole && c.at.Signature != "" && len(c.laterSlots(listed)) > 0:
 		return nil, ErrForgotten
 	}
 	return c.laterSlots(listed), nil
 }
 
+// since lists the transactions of the cursor's slot and later ones, and reports whether the node has an earlier one.
+func (c *cursor) since(ctx context.Context) (listed []listing, whole bool, _ error) {
+	var before solana.Signature
+	for size := firstPage; ; size = min(4*size, largestPage) {
+		page, err := c.page(ctx, before, size)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, tx := range page {
+			if tx.Slot < c.at.Slot {
+				return listed, true, nil
+			}
+			listed = append(listed, listing{TransactionSignature: tx})
+		}
+		if len(page) < size {
+			return listed, false, nil
+		}
+		if page[len(page)-1].Signature == before {
+			return nil, false, fmt.Errorf("listing the transactions of %s: the node repeats a page", c.account)
+		}
+		before = page[len(page)-1].Signature
+	}
+}
+
 // laterSlots drops what shares a slot with a cursor that the node does not have: it may have been delivered.
-func (c *cursor) laterSlots(listed []*rpc.TransactionSignature) []*rpc.TransactionSignature {
+func (c *cursor) laterSlots(listed []listing) []listing {
 	for c.at.Signature != "" && len(listed) > 0 && listed[len(listed)-1].Slot == c.at.Slot {
 		listed = listed[:len(listed)-1]
 	}
 	return listed
 }
 
-// logs returns nothing for a transaction that failed.
-func (c *cursor) logs(ctx context.Context, tx *rpc.TransactionSignature) ([]string, error) {
-	if tx.Err != nil {
-		return nil, nil
-	}
-	if logs, found := c.heard[tx.Signature]; found {
-		return logs, nil
+// read returns a transaction's logs, or none if it failed, and for a Thorough reader the task of each instruction.
+func (c *cursor) read(ctx context.Context, tx *rpc.TransactionSignature) (logs []string, tasks map[int]chain.Address, _ error) {
+	if logs, found := c.heard[tx.Signature]; tx.Err != nil {
+		return nil, nil, nil
+	} else if found && !c.Thorough {
+		return logs, nil, nil
 	}
 	got, err := c.Node.RPC().GetTransaction(ctx, tx.Signature, &rpc.GetTransactionOpts{
 		Encoding: solana.EncodingBase64, Commitment: rpc.CommitmentConfirmed, MaxSupportedTransactionVersion: new(uint64(0)),
 	})
 	if err != nil || got.Meta == nil {
-		return nil, fmt.Errorf("reading the transaction %s: %w", tx.Signature, cmp.Or(err, errors.New("the node has no logs of it")))
+		return nil, nil, fmt.Errorf("reading the transaction %s: %w", tx.Signature, cmp.Or(err, errors.New("the node has no logs of it")))
 	}
 	if got.Meta.Err != nil {
-		return nil, nil
+		return nil, nil, nil
 	}
-	return got.Meta.LogMessages, nil
+	if c.Thorough {
+		tasks = tasksOf(c.Program, got)
+	}
+	return got.Meta.LogMessages, tasks, nil
 }

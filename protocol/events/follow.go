@@ -77,7 +77,7 @@ func (r Reader) Follow(ctx context.Context, after chain.Position) iter.Seq2[chai
 func (c *cursor) skipToEnd(ctx context.Context) error {
 	newest, err := c.page(ctx, solana.Signature{}, 1)
 	if len(newest) > 0 {
-		c.at = chain.Position{Slot: newest[0].Slot, Signature: newest[0].Signature.String(), Index: whole}
+		c.at = chain.Position{Slot: newest[0].Slot, Signature: newest[0].Signature.String(), Index: pastAll}
 	}
 	return err
 }

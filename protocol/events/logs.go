@@ -13,7 +13,21 @@ import (
 // that succeeded, each with its index. Unknown and malformed ones only take up an index.
 func InLogs(d program.Deployment, logs []string) iter.Seq2[int, program.Event] {
 	return func(yield func(int, program.Event) bool) {
-		ours, index := d.ID().String(), 0
+		for at, event := range placed(d, logs) {
+			if event != nil && !yield(at.index, event) {
+				return
+			}
+		}
+	}
+}
+
+// place is an event's among the program's in a transaction, and that of the outermost instruction that led to it.
+type place struct{ index, instruction int }
+
+// placed yields nil for an event that is unknown or malformed.
+func placed(d program.Deployment, logs []string) iter.Seq2[place, program.Event] {
+	return func(yield func(place, program.Event) bool) {
+		ours, at := d.ID().String(), place{instruction: -1}
 		var stack []string
 		for _, line := range logs {
 			rest, ok := strings.CutPrefix(line, "Program ")
@@ -23,13 +37,15 @@ func InLogs(d program.Deployment, logs []string) iter.Seq2[int, program.Event] {
 				return
 			case !ok:
 			case subject == "data:" && len(stack) > 0 && stack[len(stack)-1] == ours:
-				if event, ok := decode(rest); ok && !yield(index, event) {
+				if !yield(at, decode(rest)) {
 					return
 				}
-				index++
+				at.index++
 			case strings.HasSuffix(subject, ":"): // a program's own words, whatever they look like
 			case rest == "invoke ["+strconv.Itoa(len(stack)+1)+"]":
-				stack = append(stack, subject)
+				if stack = append(stack, subject); len(stack) == 1 {
+					at.instruction++
+				}
 			case len(stack) > 0 && (rest == "success" || strings.HasPrefix(rest, "failed")) && subject == stack[len(stack)-1]:
 				stack = stack[:len(stack)-1]
 			}
@@ -37,11 +53,14 @@ func InLogs(d program.Deployment, logs []string) iter.Seq2[int, program.Event] {
 	}
 }
 
-func decode(encoded string) (program.Event, bool) {
+func decode(encoded string) program.Event {
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	event, err := program.DecodeEvent(data)
-	return event, err == nil
+	if err != nil {
+		return nil
+	}
+	return event
 }

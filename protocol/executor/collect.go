@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/agenc-go/agenc/core/chain"
+	"github.com/agenc-go/agenc/core/trace"
 )
 
 // collect sees what became of the work that we delivered.
@@ -72,6 +73,7 @@ func (h *hand) payment(ctx context.Context) (paid uint64, err error) {
 }
 
 func (h *hand) finish(ctx context.Context, paid uint64) error {
+	h.tell(ctx, trace.Note{Type: trace.Completed})
 	return h.book.write(ctx, func(e *entry) {
 		e.remove(h.Task, inHand, answers)
 		e.tally.Delivered++

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/action"
 	"github.com/agenc-go/agenc/core/chain"
+	"github.com/agenc-go/agenc/core/trace"
 )
 
 // hand takes one task as far as it can go for now.
@@ -53,7 +54,20 @@ func (h *hand) begin(ctx context.Context, early *chain.Answer) (err error) {
 	}); err != nil {
 		return err
 	}
+	found := trace.Note{Type: trace.Discovered}
+	if h.task.Mint == "" {
+		found.RewardInLamports = h.task.Reward
+	}
+	h.tell(ctx, found)
 	return h.advance(ctx)
+}
+
+// tell adds a step to the task's trajectory.
+func (h *hand) tell(ctx context.Context, n trace.Note) {
+	if n.Scope, n.Task, n.Actor = scope(), string(h.Task), string(h.self.Address); h.answered() {
+		n.Result = h.Work.Result.String()
+	}
+	trace.Noted.Notify(ctx, h.host.Hooks(), n)
 }
 
 // remembered is how long a task could be offered again. Zero is for ever.
@@ -126,7 +140,8 @@ func (h *hand) claim(ctx context.Context) error {
 			return err
 		}
 	}
-	if h.answered() {
+	if h.tell(ctx, trace.Note{Type: trace.Claimed}); h.answered() {
+		h.tell(ctx, trace.Note{Type: trace.Executed})
 		return h.reach(ctx, executed)
 	}
 	return h.reach(ctx, claimed)
@@ -190,6 +205,7 @@ func (h *hand) execute(ctx context.Context) error {
 		return &failure{"execute", err, 1, time.Since(began) < left}
 	}
 	h.Stage = executed
+	defer h.tell(context.WithoutCancel(ctx), trace.Note{Type: trace.Executed})
 	// An answer that came just as the agent closed is still worth keeping.
 	return h.book.write(context.WithoutCancel(ctx), func(e *entry) {
 		e.answer(&h.checkpoint, answer)
@@ -214,6 +230,7 @@ func (h *hand) deliver(ctx context.Context) error {
 			return err
 		}
 	}
+	h.tell(ctx, trace.Note{Type: trace.Proof, Detail: h.Work.Proof.String()})
 	return h.reach(ctx, submitted)
 }
 
@@ -223,5 +240,6 @@ func (h *hand) giveUp(ctx context.Context, f *failure) error {
 		Attempts: f.attempts, Retryable: f.retryable, At: time.Now(),
 	}
 	h.host.Logger().WarnContext(ctx, "a task has failed", "task", h.Task, "stage", f.stage, "error", f.err)
+	h.tell(ctx, trace.Note{Type: trace.Failed, Detail: letter.Stage + ": " + letter.Error})
 	return h.book.bury(ctx, grave{letter, h.checkpoint}, h.cfg.DeadLetters)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/agenc-go/agenc/core/action"
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/task"
+	"github.com/agenc-go/agenc/core/trace"
 )
 
 const rollbackMemory = time.Hour
@@ -146,6 +147,7 @@ func (s *shift) workEarly(ctx context.Context, o offer, input []byte) (_ chain.A
 	if err != nil {
 		return chain.Answer{}, errors.Join(errUnready, err)
 	}
+	s.tellOfGuess(ctx, o.Address, "started")
 	return s.do(ctx, o.worker, job, s.cfg.Timeout)
 }
 
@@ -203,6 +205,7 @@ func (s *shift) rollBack(ctx context.Context, root *guess) {
 		if cancel := s.busy[g.Address]; cancel != nil {
 			cancel(task.ErrAbandoned)
 		}
+		s.tellOfGuess(ctx, g.Address, "rolled_back")
 		delete(s.guesses.all, g.Address)
 		s.guesses.spent[g.Address] = true
 		s.guesses.recent = append(s.guesses.recent, verdict{time.Now(), true})
@@ -211,4 +214,8 @@ func (s *shift) rollBack(ctx context.Context, root *guess) {
 	if err := s.book.write(ctx, func(e *entry) { e.tally.RolledBack += len(line) }); err != nil {
 		s.host.Logger().WarnContext(ctx, "a rollback was not counted", "error", err)
 	}
+}
+
+func (s *shift) tellOfGuess(ctx context.Context, task chain.Address, what string) {
+	trace.Noted.Notify(ctx, s.host.Hooks(), trace.Note{Scope: scope(), Type: trace.Speculation, Task: string(task), Detail: what})
 }

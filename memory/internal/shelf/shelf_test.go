@@ -13,7 +13,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
-	"github.com/agenc-go/agenc/memory/internal/storetest"
+	"github.com/agenc-go/agenc/memory/internal/anystore"
 )
 
 func put(t *testing.T, c *Shelves, s Shelf, key, text string) {
@@ -30,7 +30,7 @@ func texts(t *testing.T, c *Shelves, s Shelf) (list []string) {
 }
 
 func TestACacheFollowsOtherReplicas(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, db store.Store) {
+	anystore.Each(t, func(t *testing.T, db store.Store) {
 		const s = Shelf("s/")
 		r, want := rand.New(rand.NewPCG(3, 4)), map[string]string{}
 		replicas := []*Shelves{New(db, "", 1<<20), New(db, "", 1<<20), New(db, "", 1<<20)}

@@ -1,5 +1,5 @@
-// Package storetest runs a test on each of the three Stores.
-package storetest
+// Package anystore runs a test on each of the three Stores.
+package anystore
 
 import (
 	"path/filepath"

@@ -1,4 +1,5 @@
-package coretest
+// Package storetest is the suite that every Store must pass.
+package storetest
 
 import (
 	"context"
