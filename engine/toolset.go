@@ -60,7 +60,7 @@ func (d *driver) permitted() []string {
 
 // permits applies a run's list of tools, and the agent's environment.
 func (e *engine) permits(only []string, spec *tool.Spec) bool {
-	otherSide := e.cfg.Environment == "host" && spec.Family == "desktop" || e.cfg.Environment == "desktop" && spec.Local
+	otherSide := e.cfg.Environment == "host" && spec.Family == "desktop" || e.cfg.Environment == "desktop" && spec.Local && spec.Family != "desktop"
 	return !otherSide && (only == nil || slices.Contains(only, spec.Name))
 }
 

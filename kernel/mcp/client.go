@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agenc-go/agenc/core/action"
+	"github.com/agenc-go/agenc/core/container"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/tool"
 )
@@ -59,7 +60,7 @@ func URL(name, endpoint string) *Client { return New(Server{Name: name, URL: end
 func (c *Client) Manifest() module.Manifest {
 	return module.Manifest{
 		Name: c.server.prefix(), Config: c.server,
-		Requires: []module.Key{tool.RegistryToken}, Uses: []module.Key{action.VetterToken},
+		Requires: []module.Key{tool.RegistryToken}, Uses: []module.Key{action.VetterToken, container.Token},
 	}
 }
 

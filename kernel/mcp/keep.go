@@ -59,7 +59,7 @@ func (c *Client) connect(alive context.Context) (*link, error) {
 		return nil, err
 	}
 	l := newLink(alive)
-	transport, err := l.open(c.server)
+	transport, err := l.open(c.host, c.server)
 	if err != nil {
 		return nil, l.close(err)
 	}

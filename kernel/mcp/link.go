@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/tool"
 )
 
@@ -41,9 +42,13 @@ func newLink(ctx context.Context) *link {
 	return l
 }
 
-func (l *link) open(s Server) (_ sdk.Transport, err error) {
-	if s.Command != "" {
-		l.process, err = startProcess(s)
+func (l *link) open(host module.Host, s Server) (_ sdk.Transport, err error) {
+	if s.URL == "" {
+		launch := s.launchChild
+		if s.Image != "" {
+			launch = contained{host, s}.launch
+		}
+		l.process, err = startProcess(launch)
 		return &pipes{process: l.process, writeTimeout: s.CallTimeout}, err
 	}
 	l.http = newHTTPClient(s.Headers, l.expire)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"time"
@@ -17,54 +16,42 @@ const (
 	keptWords = 2000 // bytes of its output
 )
 
-// inherited are the variables that a server gets unasked. The agent's keys are not among them.
-var inherited = []string{
-	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "TERM", "TMPDIR",
-	"APPDATA", "LOCALAPPDATA", "USERPROFILE", "TEMP", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE",
-}
-
-// process is a server that runs as a child, in a process group of its own: a
-// launcher such as npx starts the real server as a grandchild.
+// process is a server that speaks on its input and output.
 type process struct {
-	cmd                   *exec.Cmd
+	running
 	stdin, stdout, stderr *os.File
 	said                  tail
+	ending                string // how it ended, once exited is closed
 	exited                chan struct{}
 	silent                chan struct{} // closed when every process that inherited stderr has gone
 	stopping              sync.Once
 }
 
-func startProcess(s Server) (_ *process, err error) {
-	cmd := exec.Command(s.Command, s.Args...)
-	cmd.Dir, cmd.SysProcAttr, cmd.Env = s.Dir, ownGroup(), []string{}
-	for _, name := range inherited {
-		if value, ok := os.LookupEnv(name); ok {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
-	}
-	for name, value := range s.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+// running is a child or a container.
+type running struct {
+	wait            func() (ending string)
+	terminate, kill func()
+}
 
+// startProcess has launch start a server on three streams, which it must close.
+func startProcess(launch func(streams [3]*os.File) (running, error)) (_ *process, err error) {
 	// Not the pipes of exec, which Wait would close under the server's last answer.
-	p := &process{cmd: cmd, exited: make(chan struct{}), silent: make(chan struct{})}
+	p := &process{exited: make(chan struct{}), silent: make(chan struct{})}
 	var theirs [3]*os.File
 	var errs [3]error
 	theirs[0], p.stdin, errs[0] = os.Pipe()
 	p.stdout, theirs[1], errs[1] = os.Pipe()
 	p.stderr, theirs[2], errs[2] = os.Pipe()
-	defer closeAll(theirs[:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
 	if err = errors.Join(errs[:]...); err == nil {
-		err = cmd.Start()
+		p.running, err = launch(theirs)
 	}
 	if err != nil {
-		closeAll(p.stdin, p.stdout, p.stderr)
+		closeAll(append(theirs[:], p.stdin, p.stdout, p.stderr)...)
 		return nil, fmt.Errorf("starting it: %w", err)
 	}
 	go func() {
 		defer close(p.exited)
-		_ = cmd.Wait() // explain reports the status
+		p.ending = p.wait()
 	}()
 	go func() {
 		defer close(p.silent)
@@ -92,9 +79,9 @@ func (p *process) stop() {
 	p.stopping.Do(func() {
 		p.stdin.Close()
 		within(grace, p.exited)
-		terminateGroup(p.cmd.Process)
+		p.terminate()
 		within(grace, p.silent)
-		killGroup(p.cmd.Process)
+		p.kill()
 		<-p.exited
 		within(grace, p.silent)
 		closeAll(p.stdout, p.stderr)
@@ -117,7 +104,7 @@ func (p *process) explain(cause error) error {
 	}
 	if within(grace/4, p.exited) {
 		within(grace/4, p.silent)
-		cause = fmt.Errorf("%w (%v)", cause, p.cmd.ProcessState)
+		cause = fmt.Errorf("%w (%v)", cause, p.ending)
 	}
 	if words := p.said.String(); words != "" {
 		cause = fmt.Errorf("%w; it printed: %s", cause, words)

@@ -18,7 +18,7 @@ const (
 	defaultCallTimeout = 45 * time.Second
 )
 
-// Server says how to reach an MCP server: by Command or by URL.
+// Server says how to reach an MCP server: by Command, Image or URL.
 type Server struct {
 	// Name goes into the names of its tools, and is the server's name in a policy.
 	Name string `json:"name" validate:"required"`
@@ -28,6 +28,11 @@ type Server struct {
 	// Env is added to the few variables that the process inherits, such as PATH and HOME.
 	Env map[string]string `json:"env"`
 	Dir string            `json:"dir"`
+
+	// Image runs the server in a container, which another module supplies, such as that of package desktop/docker.
+	// Command may then be empty, for the image's own. It inherits nothing, and has Dir, if set, at /workspace.
+	Image   string `json:"image"`
+	Network bool   `json:"network"` // for that container
 
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers"`
@@ -50,8 +55,8 @@ type Server struct {
 // Validate checks what the tags cannot.
 func (s Server) Validate() error {
 	var problems []error
-	if (s.Command == "") == (s.URL == "") {
-		problems = append(problems, errors.New("give either the server's command or its url"))
+	if (s.Command == "" && s.Image == "") == (s.URL == "") {
+		problems = append(problems, errors.New("give either the server's command or its url; an image may stand for the command"))
 	}
 	if u, err := url.Parse(s.URL); s.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		problems = append(problems, errors.New("the url must be like https://example.com/mcp"))

@@ -57,7 +57,10 @@ func (c *Client) vetTools(listed []model.ToolDef) (action.Terms, error) {
 // provenance is what the command line says of the server. Nothing that the server says of itself counts.
 func (s Server) provenance() action.Server {
 	known := action.Server{Name: s.Name}
-	if s.Command == "" {
+	if s.Image != "" {
+		known.Contained, known.ImageDigest = true, firstMatch(pinnedImage, []string{s.Image})
+	}
+	if s.Command == "" || s.Image != "" {
 		return known
 	}
 	known.BinarySHA256 = s.programSHA256()

@@ -22,6 +22,9 @@ import (
 	"github.com/agenc-go/agenc/autonomous/background"
 	"github.com/agenc-go/agenc/autonomous/delegate"
 	"github.com/agenc-go/agenc/autonomous/goals"
+	"github.com/agenc-go/agenc/desktop"
+	"github.com/agenc-go/agenc/desktop/docker"
+	"github.com/agenc-go/agenc/desktop/sandbox"
 	"github.com/agenc-go/agenc/engine/planner"
 	"github.com/agenc-go/agenc/kernel/chat"
 	"github.com/agenc-go/agenc/kernel/config"
@@ -92,6 +95,10 @@ type Config struct {
 	Marketplace *marketplace.Config `json:"marketplace"`
 	Team        *team.Config        `json:"team"`
 	Bridges     Bridges             `json:"bridges"`
+
+	Docker         docker.Config   `json:"docker"`
+	Desktop        *desktop.Config `json:"desktop"`
+	CommandSandbox sandbox.Config  `json:"commandSandbox"`
 
 	Workspace workspace.Config `json:"workspace"`
 	Chat      chat.Config      `json:"chat"`
@@ -189,7 +196,7 @@ func (c *Config) anchor(file string) {
 			*path = filepath.Join(filepath.Dir(file), *path)
 		}
 	}
-	for _, path := range []*string{&c.MCPConfig, &c.PolicyFile, &c.Workspace.Dir, &c.Workspace.HostPath} {
+	for _, path := range []*string{&c.MCPConfig, &c.PolicyFile, &c.Workspace.Dir, &c.Workspace.HostPath, &c.CommandSandbox.Workspace} {
 		resolve(path)
 	}
 	for i := range c.Skills.Dirs {
@@ -198,6 +205,9 @@ func (c *Config) anchor(file string) {
 	for name, server := range c.MCPServers {
 		resolve(&server.Dir)
 		c.MCPServers[name] = server
+	}
+	if c.Desktop != nil {
+		resolve(&c.Desktop.Workspace)
 	}
 	if c.Memory != nil {
 		resolve(&c.Memory.Workspace)

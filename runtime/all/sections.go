@@ -30,6 +30,7 @@ var sections = []struct {
 	{Alone, addModels},
 	{Alone, addStore},
 	{Alone, addTemporal},
+	{Alone, addContainers},
 	{Alone, addSkills},
 	{Alone, addMCPServers},
 	{Alone, addTools},

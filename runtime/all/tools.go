@@ -26,6 +26,7 @@ import (
 	"github.com/agenc-go/agenc/tools/documents/sqlite"
 	"github.com/agenc-go/agenc/tools/files"
 	"github.com/agenc-go/agenc/tools/handles"
+	"github.com/agenc-go/agenc/tools/handles/container"
 	"github.com/agenc-go/agenc/tools/handles/process"
 	"github.com/agenc-go/agenc/tools/handles/research"
 	"github.com/agenc-go/agenc/tools/macos"
@@ -48,6 +49,10 @@ type Tools struct {
 	SandboxNetwork bool         `json:"sandboxNetwork"`
 	// AllowPrograms are taken off the deny list of bash.
 	AllowPrograms []string `json:"allowPrograms"`
+	// Images are those in which the agent may start sandboxes, and run jobs there.
+	Images []string `json:"images"`
+	// Environment hides the tools of the other side. By default it is both.
+	Environment string `json:"environment" validate:"omitempty,oneof=host desktop both"`
 }
 
 // Mode returns the sandbox's.
@@ -149,7 +154,10 @@ func (c Config) equip(b *agenc.AgentBuilder) error {
 			toolsets[name](c, k)
 		}
 	}
-	b.Use(files.Module(c.Workdir, k.files...))
+	if len(c.Tools.Images) > 0 {
+		k.families = append(k.families, container.Family(container.Config{Images: c.Tools.Images}))
+	}
+	b.Environment(c.Tools.Environment).Use(files.Module(c.Workdir, k.files...))
 	if len(k.families) > 0 {
 		b.Use(handles.Module(k.families...))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/agenc-go/agenc/core/container"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/store"
@@ -43,7 +44,10 @@ type handlesModule struct {
 }
 
 func (m *handlesModule) Manifest() module.Manifest {
-	return module.Manifest{Name: "handles", Ring: module.Service, Requires: []module.Key{tool.RegistryToken, store.Token}, Config: m.settings}
+	return module.Manifest{
+		Name: "handles", Ring: module.Service, Config: m.settings,
+		Requires: []module.Key{tool.RegistryToken, store.Token}, Uses: []module.Key{container.Token},
+	}
 }
 
 func (m *handlesModule) Register(ctx context.Context, host module.Host) error {

@@ -1,32 +1,31 @@
 // Package container is two families of handles: containers from allowed images,
-// which the model knows as sandboxes, and the jobs that run in them. It needs
-// the docker program, an engine on this machine, and a Unix system.
+// which the model knows as sandboxes, and the jobs that run in them. Another
+// module supplies the containers, such as that of package desktop/docker.
 package container
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/agenc-go/agenc/core/module"
+	"github.com/agenc-go/agenc/core/container"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/tools/handles"
-	"github.com/agenc-go/agenc/tools/internal/background"
 	"github.com/agenc-go/agenc/tools/internal/workdir"
 )
 
-const pullTime = 10 * time.Minute
+const (
+	pullTime = 10 * time.Minute
+	group    = "handles"
+)
 
-// Config says which containers may run. Images and LogDir are required.
+// Config says which containers may run. Images is required.
 type Config struct {
-	// Images are those that the model may use, the default first. Each needs sh and sleep.
+	// Images are those that the model may use, the default first. Each needs sh, mkdir, sleep, tail and a /tmp that anyone may write.
 	Images []string
-	// LogDir keeps the jobs' output. It is created, and belongs outside the workspace.
-	LogDir string
 	// Workspace is the folder that a container may ask to have at /workspace. By default there is none.
 	Workspace string
 	// Network lets a container ask for the network.
@@ -35,31 +34,26 @@ type Config struct {
 	CPUs      float64       // by default 1
 	MemoryMiB int           // by default 512
 	StopGrace time.Duration // the time that a job gets to end; by default 5 s
-
-	// Program is the docker program. The default is the one on PATH.
-	Program string
-	// Host is the engine's address, such as unix:///run/user/1000/docker.sock. The default is the program's own.
-	Host string
 }
 
 // Family offers sandbox_start and sandbox_job_start, which need approval unless
-// the agent allows them. Without an engine they are not offered.
+// the agent allows them.
 func Family(config Config) handles.Family {
-	config.CPUs, config.MemoryMiB = cmp.Or(config.CPUs, 1), cmp.Or(config.MemoryMiB, 512)
-	config.StopGrace, config.Program = cmp.Or(config.StopGrace, 5*time.Second), cmp.Or(config.Program, "docker")
+	config.StopGrace = cmp.Or(config.StopGrace, 5*time.Second)
 	return family{Config: config, workspace: workdir.New(config.Workspace)}
 }
 
 type family struct {
 	Config
 	workspace workdir.Dir
+	keeper    *handles.Keeper
 	boxes     *handles.Book[box]
 	jobs      *handles.Book[job]
 }
 
 func (f family) Validate() (err error) {
-	if len(f.Images) == 0 || f.LogDir == "" {
-		err = errors.New("container.Config needs Images and LogDir")
+	if len(f.Images) == 0 {
+		err = errors.New("container.Config needs Images")
 	}
 	if f.CPUs < 0 || f.MemoryMiB < 0 || f.StopGrace < 0 {
 		err = errors.Join(err, errors.New("container.Config has a negative limit: leave it at 0 for the default"))
@@ -79,15 +73,8 @@ type box struct {
 	Jobs      []string `json:"jobs,omitempty"`
 }
 
-func (f family) Open(ctx context.Context, k *handles.Keeper) ([]tool.Tool, error) {
-	if err := background.Available(); err != nil {
-		return nil, err
-	}
-	asking, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	if _, err := f.docker(asking, "version", "--format", "{{.Server.Version}}"); err != nil {
-		return nil, fmt.Errorf("%w: sandboxes need a container engine: %w", module.ErrUnavailable, err)
-	}
+func (f family) Open(_ context.Context, k *handles.Keeper) ([]tool.Tool, error) {
+	f.keeper = k
 	f.boxes = handles.Keep(k, handles.Kind[box]{
 		Name: "sandbox", Local: true, Poll: time.Second, Refresh: f.refresh, Stop: f.remove, Remove: f.remove,
 		Describe: func(h *handles.Handle[box]) any { return h.Data },
@@ -144,37 +131,57 @@ func (f family) start(ctx context.Context, in startInput) (handles.Status, error
 	return f.boxes.Start(ctx, in.Request, b, f.launch)
 }
 
+func (f family) engine() (container.Engine, error) {
+	engine, err := container.Token.Resolve(f.keeper.Host())
+	if err != nil {
+		return nil, handles.Errorf(handles.Unavailable, "sandboxes need a container engine: add the docker module: %v", err)
+	}
+	return engine, nil
+}
+
+func unavailable(err error) error {
+	if errors.Is(err, container.ErrNoEngine) {
+		return handles.Errorf(handles.Unavailable, "%v", err)
+	}
+	return err
+}
+
 // launch replaces a container that an interrupted launch has left: no job has run in it.
 func (f family) launch(ctx context.Context, h *handles.Handle[box]) error {
-	args, err := f.runArgs(h.ID, h.Data)
-	if err == nil {
-		err = f.remove(ctx, h)
+	spec := container.Spec{
+		Name: h.ID, Group: group, Image: h.Data.Image, Program: container.Idle(), Env: []string{"HOME=/tmp"},
+		MemoryMiB: f.MemoryMiB, CPUs: f.CPUs, Network: h.Data.Network, ReadOnly: h.Data.Workspace == "readonly",
+	}
+	engine, err := f.engine()
+	if err == nil && h.Data.Workspace != "none" {
+		spec.Workspace, err = f.workspace.Resolve()
 	}
 	if err == nil {
-		_, err = f.docker(ctx, args...)
+		err = engine.Start(ctx, spec)
 	}
 	if err == nil {
 		h.State = handles.Running
 	}
-	return err
+	return unavailable(err)
 }
 
 func (f family) refresh(ctx context.Context, h *handles.Handle[box]) error {
-	status, err := f.status(ctx, h.ID)
-	switch {
-	case err != nil:
-		return handles.Errorf(handles.Unavailable, "%v", err)
-	case !strings.HasPrefix(status, "Up"):
-		h.State, h.Reason = handles.Failed, "the container is no longer running: "+cmp.Or(status, "it has been removed")
-		return f.remove(ctx, h)
+	engine, err := f.engine()
+	if err != nil {
+		return err
 	}
-	return nil
+	running, err := engine.List(ctx, group)
+	if err != nil || running[h.ID] {
+		return unavailable(err)
+	}
+	h.State, h.Reason = handles.Failed, "the container is no longer running"
+	return f.remove(ctx, h)
 }
 
 func (f family) remove(ctx context.Context, h *handles.Handle[box]) error {
-	status, err := f.status(ctx, h.ID)
-	if status != "" {
-		_, err = f.docker(ctx, "rm", "--force", "--volumes", containerName(h.ID))
+	engine, err := f.engine()
+	if err != nil {
+		return err
 	}
-	return err
+	return unavailable(engine.Remove(ctx, h.ID))
 }

@@ -2,42 +2,45 @@ package container
 
 import (
 	"context"
-	"os/exec"
-	"path"
-	"path/filepath"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/agenc-go/agenc/core/container"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/tools/handles"
-	"github.com/agenc-go/agenc/tools/internal/background"
-	"github.com/agenc-go/agenc/tools/internal/proc"
 )
 
-const maxJobs = 64 // in one container
-
-// Both scripts run in the container, and get the job's pid file as $0. The
-// engine makes each job the leader of a process group.
 const (
-	enterScript = `echo $$ >"$0" && exec "$@"`
-	// stopScript gives a job a moment to begin, and then $1 seconds to end.
-	stopScript = `[ -s "$0" ] || sleep 1
-read -r pid <"$0" || exit
-kill -TERM "-$pid"
-left=$1
-while [ "$left" -gt 0 ] && kill -0 "-$pid"; do sleep 1; left=$((left - 1)); done
-kill -KILL "-$pid"
-exit 0`
+	maxJobs = 64 // in one container
+	keptLog = 64 << 10
 )
 
-// job is a "docker exec" in the background of this machine, which keeps its output and exit code.
+// The scripts run in the container, and get the job's folder as $0. The engine makes each the leader of a process group.
+const (
+	// runScript does nothing a second time, since mkdir then fails. It ends what the job leaves behind.
+	runScript = `mkdir "$0" || exit
+echo $$ >"$0/pid"; trap : TERM
+"$@" >"$0/log" 2>&1; echo $? >"$0/exit"; kill -KILL 0`
+	// begun gives a job a moment to begin.
+	begun = `[ -s "$0/pid" ] || sleep 1; read -r pid <"$0/pid" || exit 0; `
+	// stateScript prints "running", an exit code, or nothing for a job that was killed.
+	stateScript = begun + `if [ ! -s "$0/exit" ] && kill -0 "$pid"; then echo running; else tail "$0/exit"; fi`
+	// stopScript gives a job $1 seconds to end.
+	stopScript = begun + `kill -TERM "-$pid"
+left=$1
+while [ "$left" -gt 0 ] && [ ! -s "$0/exit" ]; do sleep 1; left=$((left - 1)); done
+[ -s "$0/exit" ] || kill -KILL "-$pid"`
+	logScript = `tail -c "$1" "$0/log"`
+)
+
+// job runs inside its container, and so outlives the agent.
 type job struct {
-	Sandbox string         `json:"sandbox"`
-	Command string         `json:"command"`
-	Args    []string       `json:"args,omitempty"`
-	Client  background.Job `json:"client"`
+	jobDetail
+	Log *string `json:"log,omitempty"` // its end, once the job is over
 }
 
 type jobHandle = handles.Handle[job]
@@ -51,16 +54,8 @@ type jobDetail struct {
 
 func (f family) jobKind() handles.Kind[job] {
 	return handles.Kind[job]{
-		Name: "sandbox_job", Local: true, Watched: true, Stop: f.stopJob,
-		Refresh: func(ctx context.Context, h *jobHandle) error {
-			h.State, h.Reason = h.Data.Client.Outcome(ctx)
-			return nil
-		},
-		Remove: func(_ context.Context, h *jobHandle) error { return h.Data.Client.Remove() },
-		Logs:   func(_ context.Context, h *jobHandle, bytes int) (string, error) { return h.Data.Client.Tail(bytes) },
-		Describe: func(h *jobHandle) any {
-			return jobDetail{h.Data.Sandbox, h.Data.Command, h.Data.Args, h.Data.Client.ExitCode}
-		},
+		Name: "sandbox_job", Local: true, Watched: true, Refresh: f.refreshJob, Stop: f.stopJob, Logs: f.jobLog,
+		Describe: func(h *jobHandle) any { return h.Data.jobDetail },
 	}
 }
 
@@ -83,15 +78,7 @@ func (f family) startJob(ctx context.Context, in jobInput) (handles.Status, erro
 	if err != nil {
 		return handles.Status{}, err
 	}
-	return f.jobs.Start(ctx, in.Request, job{Sandbox: b.ID, Command: in.Command, Args: in.Args}, func(ctx context.Context, h *jobHandle) error {
-		if !h.Data.Client.Begun(ctx) {
-			if err := f.launchJob(ctx, h); err != nil {
-				return err
-			}
-		}
-		h.State = handles.Running
-		return nil
-	})
+	return f.jobs.Start(ctx, in.Request, job{jobDetail: jobDetail{Sandbox: b.ID, Command: in.Command, Args: in.Args}}, f.launchJob)
 }
 
 func (f family) launchJob(ctx context.Context, h *jobHandle) error {
@@ -113,25 +100,70 @@ func (f family) launchJob(ctx context.Context, h *jobHandle) error {
 	if len(j.Args) == 0 {
 		program = []string{"sh", "-c", "--", j.Command}
 	}
-	cmd := f.command(context.WithoutCancel(ctx), append(scriptArgs(h, enterScript), program...)...)
-	return j.Client.Launch(ctx, filepath.Join(f.LogDir, h.ID), cmd, func(cmd *exec.Cmd) error {
-		proc.Detach(cmd)
-		return cmd.Start()
-	}, h.Save)
-}
-
-func scriptArgs(h *jobHandle, script string) []string {
-	return []string{"exec", containerName(h.Data.Sandbox), "sh", "-c", script, path.Join(pidDir, h.ID)}
-}
-
-// stopJob ends the job inside the container, which the end of its client would not do.
-func (f family) stopJob(ctx context.Context, h *jobHandle) error {
-	if client := &h.Data.Client; client.Begun(ctx) {
-		seconds := strconv.Itoa(int((f.StopGrace + time.Second - 1) / time.Second))
-		if _, err := f.docker(ctx, append(scriptArgs(h, stopScript), seconds)...); err != nil && client.Process.Alive() {
-			return handles.Errorf(handles.Unavailable, "%v", err)
-		}
-		client.Stop(ctx, f.StopGrace)
+	if err = f.exec(ctx, h, container.Command{Args: program, Detach: true}, runScript); err == nil {
+		h.State = handles.Running
 	}
+	return err
+}
+
+func (f family) exec(ctx context.Context, h *jobHandle, c container.Command, script string) error {
+	engine, err := f.engine()
+	if err != nil {
+		return err
+	}
+	c.Args = append([]string{"sh", "-c", script, "/tmp/." + h.ID}, c.Args...)
+	_, err = engine.Exec(ctx, h.Data.Sandbox, c)
+	return unavailable(err)
+}
+
+// ask returns what a script prints, which is as little to be trusted as the job.
+func (f family) ask(ctx context.Context, h *jobHandle, script string, number int) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, f.StopGrace+30*time.Second)
+	defer cancel()
+	var said bounded
+	err := f.exec(ctx, h, container.Command{Args: []string{strconv.Itoa(number)}, Stdout: &said}, script)
+	return strings.ToValidUTF8(string(said), "\uFFFD"), err
+}
+
+type bounded []byte
+
+func (b *bounded) Write(p []byte) (int, error) {
+	*b = append(*b, p[:min(len(p), keptLog-len(*b))]...)
+	return len(p), nil
+}
+
+func (f family) refreshJob(ctx context.Context, h *jobHandle) error {
+	said, err := f.ask(ctx, h, stateScript, 0)
+	if err != nil && !errors.Is(err, container.ErrGone) || said == "running\n" {
+		return err
+	}
+	h.State, h.Reason = handles.Failed, "it was killed, or its container has ended"
+	if code, err := strconv.Atoi(strings.TrimSpace(said)); err == nil {
+		if h.Data.ExitCode, h.Reason = &code, fmt.Sprintf("it exited with code %d", code); code == 0 {
+			h.State = handles.Exited
+		}
+	}
+	f.keepLog(ctx, h)
 	return nil
+}
+
+func (f family) stopJob(ctx context.Context, h *jobHandle) error {
+	if _, err := f.ask(ctx, h, stopScript, int((f.StopGrace+time.Second-1)/time.Second)); err != nil && !errors.Is(err, container.ErrGone) {
+		return err
+	}
+	f.keepLog(ctx, h)
+	return nil
+}
+
+func (f family) keepLog(ctx context.Context, h *jobHandle) {
+	if log, gone := f.ask(ctx, h, logScript, keptLog); gone == nil {
+		h.Data.Log = &log
+	}
+}
+
+func (f family) jobLog(ctx context.Context, h *jobHandle, bytes int) (string, error) {
+	if log := h.Data.Log; log != nil {
+		return strings.ToValidUTF8((*log)[max(len(*log)-bytes, 0):], "\uFFFD"), nil
+	}
+	return f.ask(ctx, h, logScript, bytes)
 }

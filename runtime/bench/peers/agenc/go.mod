@@ -69,3 +69,7 @@ replace github.com/agenc-go/agenc/marketplace => ../../../../marketplace
 replace github.com/agenc-go/agenc/social => ../../../../social
 
 replace github.com/agenc-go/agenc/bridges => ../../../../bridges
+
+replace github.com/agenc-go/agenc/desktop => ../../../../desktop
+
+replace github.com/agenc-go/agenc/eval => ../../../../eval

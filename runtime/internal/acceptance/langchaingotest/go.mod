@@ -98,3 +98,7 @@ replace github.com/agenc-go/agenc/tools => ../../../../tools
 replace github.com/agenc-go/agenc/voice => ../../../../voice
 
 replace github.com/agenc-go/agenc/workflow => ../../../../workflow
+
+replace github.com/agenc-go/agenc/desktop => ../../../../desktop
+
+replace github.com/agenc-go/agenc/eval => ../../../../eval
