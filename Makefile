@@ -19,10 +19,10 @@ RIVALS = $(addprefix runtime/bench/peers/,eino fantasy genkit langchaingo)
 # sibling's import through, and hide a stale go.sum.
 each = @for module in $(or $(2),$(MODULES)); do echo "$$module: $(1)"; (cd $$module && GOWORK=off $(1)) || exit; done
 
-.PHONY: help run test build rings lint lint-rivals tidy test-live test-matrix test-speech test-clients chaos bench bench-build
+.PHONY: help run test build rings lint lint-rivals tidy test-live test-matrix test-speech test-clients desktop-image test-desktop chaos bench bench-build
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
 
 # The question travels in the environment, where neither make nor a shell reads it.
 unexport PROMPT
@@ -76,6 +76,15 @@ test-clients: ## Test the gateway with OpenAI's Python client and Schemathesis, 
 	python3 -m venv .local/python
 	.local/python/bin/pip install --quiet openai==3.51.0 schemathesis==4.32.5
 	go test -count=1 -tags live -run Outside -v ./runtime/internal/acceptance/gatewaytest
+
+desktop-image: ## Build agenc/desktop:latest with docker (DOCKERFLAGS are passed on)
+	CGO_ENABLED=0 GOOS=linux GOFLAGS= go build -trimpath -o desktop/image/agenc-guest ./desktop/cmd/agenc-guest
+	docker build --tag agenc/desktop:latest $(DOCKERFLAGS) desktop/image
+
+test-desktop: desktop-image ## Test that image, with its live view and browser. It needs root
+	@bash .ci/install docker chromium
+	docker save --output .local/desktop.tar agenc/desktop:latest
+	AGENC_DESKTOP_IMAGE=$(CURDIR)/.local/desktop.tar go test -count=1 -v -run TheImage ./runtime/internal/acceptance/desktoptest
 
 chaos: ## Kill a working agent 1,000 times, and check that nothing is lost or repeated
 	go test -count=1 -timeout 3h ./runtime/internal/acceptance/chaostest -kills 1000 -v

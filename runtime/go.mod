@@ -25,6 +25,7 @@ replace github.com/agenc-go/agenc/memory => ../memory
 require (
 	github.com/agenc-go/agenc/autonomous v0.0.0-00010101000000-000000000000
 	github.com/agenc-go/agenc/desktop v0.0.0-00010101000000-000000000000
+	github.com/agenc-go/agenc/eval v0.0.0-00010101000000-000000000000
 	github.com/agenc-go/agenc/tools v0.0.0-00010101000000-000000000000
 	github.com/agenc-go/agenc/voice v0.0.0-00010101000000-000000000000
 	github.com/agenc-go/agenc/workflow v0.0.0-00010101000000-000000000000

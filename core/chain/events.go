@@ -37,9 +37,10 @@ type Position struct {
 // Event is one announcement of a transaction that succeeded.
 type Event struct {
 	Position
-	Order int             `json:"order"`          // of its transaction, among those that were listed for its slot
-	Task  Address         `json:"task,omitempty"` // that its instruction works on: see [HistoryToken]
-	Name  string          `json:"name"`           // as in "TaskCreated"
-	Time  time.Time       `json:"time,omitzero"`
-	Data  json.RawMessage `json:"data"`
+	Order   int             `json:"order"`             // of its transaction, among those that were listed for its slot
+	Task    Address         `json:"task,omitempty"`    // that its instruction works on: see [HistoryToken]
+	Dispute Address         `json:"dispute,omitempty"` // likewise
+	Name    string          `json:"name"`              // as in "TaskCreated"
+	Time    time.Time       `json:"time,omitzero"`
+	Data    json.RawMessage `json:"data"`
 }

@@ -33,8 +33,8 @@ type Note struct {
 	identity.Scope
 	Type             Type
 	Task, Actor      string // addresses
-	Detail           string
-	Result           string  // the hash of a task's answer
+	TaskID, Detail   string
+	Result           string  // the hash by which the chain knows a task's answer
 	Passed           bool    // of a Verdict, like the Confidence
 	Confidence       float64 // from 0 to 1
 	RewardInLamports uint64

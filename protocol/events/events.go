@@ -102,6 +102,9 @@ func (c *cursor) advance(ctx context.Context, yield func(chain.Event, error) boo
 				continue
 			}
 			e := describe(event, at, tx.BlockTime)
+			if c.Thorough {
+				e.Dispute = disputeOf(c.Program, e)
+			}
 			if e.Order, e.Task = tx.order, tasks[in.instruction]; !yield(e, nil) {
 				return false, nil
 			}

@@ -1,9 +1,9 @@
 package events
 
 import (
+	"encoding/json"
 	"slices"
 
-	"github.com/gagliardetto/solana-go"
 	"github.com/gagliardetto/solana-go/rpc"
 
 	"github.com/agenc-go/agenc/core/chain"
@@ -26,15 +26,25 @@ func tasksOf(d program.Deployment, got *rpc.GetTransactionResult) map[int]chain.
 		if int(slices.Max(append(slices.Clip(compiled.Accounts), compiled.ProgramIDIndex))) >= len(keys) || keys[compiled.ProgramIDIndex] != d.ID() {
 			continue
 		}
-		accounts := make([]*solana.AccountMeta, len(compiled.Accounts))
-		for j, index := range compiled.Accounts {
-			accounts[j] = solana.Meta(keys[index])
+		ix, err := program.DecodeInstruction(compiled.Data)
+		if err != nil {
+			continue
 		}
-		if ix, _, err := d.Parse(accounts, compiled.Data); err == nil {
-			if j := slices.IndexFunc(ix.Layout().Roles, func(r program.Role) bool { return r.Name == "task" }); j >= 0 && j < len(accounts) && accounts[j].PublicKey != d.ID() {
-				tasks[i] = wallet.Address(accounts[j].PublicKey)
-			}
+		role := slices.IndexFunc(ix.Layout().Roles, func(r program.Role) bool { return r.Name == "task" })
+		if role >= 0 && role < len(compiled.Accounts) && keys[compiled.Accounts[role]] != d.ID() {
+			tasks[i] = wallet.Address(keys[compiled.Accounts[role]])
 		}
 	}
 	return tasks
+}
+
+// disputeOf returns the address of the dispute whose id e gives, if it gives one.
+func disputeOf(d program.Deployment, e chain.Event) chain.Address {
+	var named struct {
+		ID *chain.Hash `json:"dispute_id"`
+	}
+	if json.Unmarshal(e.Data, &named) != nil || named.ID == nil {
+		return ""
+	}
+	return wallet.Address(d.Dispute(*named.ID))
 }

@@ -64,8 +64,9 @@ func (h *hand) begin(ctx context.Context, early *chain.Answer) (err error) {
 
 // tell adds a step to the task's trajectory.
 func (h *hand) tell(ctx context.Context, n trace.Note) {
+	n.TaskID = h.task.ID.String()
 	if n.Scope, n.Task, n.Actor = scope(), string(h.Task), string(h.self.Address); h.answered() {
-		n.Result = h.Work.Result.String()
+		n.Result = h.Work.Proof.String()
 	}
 	trace.Noted.Notify(ctx, h.host.Hooks(), n)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/agenc-go/agenc/eval"
 	"github.com/agenc-go/agenc/kernel/config"
 	"github.com/agenc-go/agenc/kernel/gateway"
 	"github.com/agenc-go/agenc/kernel/logs"
@@ -41,6 +42,8 @@ type Assembly struct {
 	Executor      *executor.Executor
 	SkillRegistry *registry.Registry
 	Billing       *monetization.Billing
+	// Evaluator is nil without the section "eval".
+	Evaluator *eval.Evaluator
 	// Reloader is nil unless the assembly is from [Load].
 	Reloader *config.Reloader[Config]
 

@@ -26,6 +26,7 @@ import (
 	"github.com/agenc-go/agenc/desktop/docker"
 	"github.com/agenc-go/agenc/desktop/sandbox"
 	"github.com/agenc-go/agenc/engine/planner"
+	"github.com/agenc-go/agenc/eval"
 	"github.com/agenc-go/agenc/kernel/chat"
 	"github.com/agenc-go/agenc/kernel/config"
 	"github.com/agenc-go/agenc/kernel/cron"
@@ -80,6 +81,7 @@ type Config struct {
 	Memory     *Memory          `json:"memory"`
 	Planner    *planner.Config  `json:"planner"`
 	Delegation *delegate.Config `json:"delegation"`
+	Eval       *eval.Config     `json:"eval"`
 	Telemetry  *otlp.Config     `json:"telemetry"`
 	Voice      *Voice           `json:"voice"`
 
@@ -135,6 +137,9 @@ func (c Config) Validate() error {
 	problems := append(c.checkChain(), c.checkTrade()...)
 	if c.Policy != nil && c.PolicyFile != "" {
 		problems = append(problems, config.Errorf("policyFile", "give either it or the section policy"))
+	}
+	if c.Eval != nil && c.Eval.Follow && c.Chain == nil {
+		problems = append(problems, config.Errorf("eval.follow", "it needs the section chain"))
 	}
 	if c.Gateway.Exposed() && c.Auth.Secret == "" && c.Auth.Authenticate == nil {
 		problems = append(problems, config.Errorf("gateway.bind",

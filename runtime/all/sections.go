@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/agenc-go/agenc/engine/planner"
+	"github.com/agenc-go/agenc/eval"
 	"github.com/agenc-go/agenc/kernel/chat"
 	"github.com/agenc-go/agenc/kernel/cron"
 	"github.com/agenc-go/agenc/kernel/heartbeat"
@@ -44,6 +45,7 @@ var sections = []struct {
 	{Alone, addTrade},
 	{Alone, addBridges},
 	{Chatting, addGoals},
+	{Alone, addEval},
 	{Alone, addTelemetry},
 	{Alone, addVoice},
 	{Alone, addWorkspaces},
@@ -112,6 +114,15 @@ func addPolicy(a *Assembly, c Config) {
 		a.Use(policy.New(*c.Policy))
 	case c.PolicyFile != "":
 		a.Use(policy.New(policy.File(c.PolicyFile)))
+	}
+}
+
+func addEval(a *Assembly, c Config) {
+	if c.Eval != nil {
+		section := *c.Eval
+		section.Follow = section.Follow && a.extent == Serving
+		a.Evaluator = eval.New(section)
+		a.Use(a.Evaluator)
 	}
 }
 

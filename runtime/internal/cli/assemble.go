@@ -135,13 +135,13 @@ func reader(doc *config.Document[all.Config]) *agenc.AgentBuilder {
 	return agenc.NewAgentBuilder(doc.Value.Name()).Work(agenc.NoRuns).Secrets(secretsOf(doc)...)
 }
 
-// recordKeeper is a reader that may also decide and forget: a policy must judge a decision, and memory forget with a session.
+// recordKeeper is a reader that may also decide and forget: a policy must judge a decision, and modules forget with a session.
 func recordKeeper() (*agenc.AgentBuilder, error) {
 	doc, err := loadConfig()
 	if err != nil {
 		return nil, err
 	}
-	if c := doc.Value; !c.HasPolicy() && c.Memory == nil {
+	if c := doc.Value; !c.HasPolicy() && c.Memory == nil && c.Eval == nil && c.Desktop == nil && c.CommandSandbox.Mode == "" {
 		return reader(doc), nil
 	}
 	a, err := assembleIdle(doc)

@@ -62,7 +62,7 @@ func Main(args []string) int {
 	root.AddCommand(
 		runCommand(term), resumeCommand(term), mcpCommand(term), skillCommand(term), pluginCommand(term),
 		approvalsCommand(term), approveCommand(term), denyCommand(term), resolveCommand(term),
-		auditCommand(term), chainCommand(term),
+		auditCommand(term), chainCommand(term), evalCommand(term),
 		startCommand(term, args), stopCommand(term), restartCommand(term, args), statusCommand(term), logsCommand(term), serviceCommand(term),
 		onboardCommand(term), configCommand(term), healthCommand(term), doctorCommand(term),
 		sessionsCommand(term), jobsCommand(term), agentCommand(term), tokenCommand(term),

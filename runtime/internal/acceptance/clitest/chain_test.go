@@ -67,6 +67,14 @@ func TestTwoPeopleTradeOnTheDevLedger(t *testing.T) {
 	assert.Equal(t, []string{"completed", `{"description":"Grüße"}`, "Danke"}, []string{string(shown.Status), string(shown.Spec), shown.Answer})
 	assert.Contains(t, seller.chain("events", task).says(), `"reward_paid":"475000000"`)
 
+	assert.Contains(t, seller.eval("backfill").says(), `"anomalies":0`)
+	assert.Contains(t, seller.eval("query", "taskPda="+task, "eventType=completed").says(), `"reward_paid":"475000000"`)
+	assert.Contains(t, seller.eval("query", "task="+task).exits(wrongUsage).stderr, `no key "task"`)
+	seller.eval("incident", "taskPda="+task, "--status", "investigating").says()
+	seller.eval("evidence", "export", "pack", "--query", "taskPda="+task, "--seal").says()
+	assert.Contains(t, seller.read("pack/incident-case.jsonl"), `"status":"investigating"`)
+	assert.NotContains(t, seller.read("pack/events.jsonl"), worker)
+
 	assert.Contains(t, seller.mcp(mcpCall("agenc_get_agent", `{}`)).Content[0].Text, `"earned":"475000000"`)
 	held := buyer.mcp(mcpCall("wallet_transfer", `{"to":"`+sellersWallet+`","amount":"1"}`))
 	assert.Len(t, held.StructuredContent.Approvals, 1, "a write over MCP passes the gate too")

@@ -55,7 +55,7 @@ func newBench(t *testing.T, screen bool) *bench {
 	b := &bench{T: t, home: t.TempDir(), state: t.TempDir(), address: "127.0.0.1:0", db: newStore(), ends: make(chan tool.HandleEnd, 16)}
 	if screen {
 		for _, program := range []string{"Xvfb", "xdotool", "xterm", "xclip", "ffmpeg"} {
-			if _, err := exec.LookPath(program); err != nil {
+			if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "" {
 				t.Skipf("this needs %s: run .ci/install x11", program)
 			}
 		}

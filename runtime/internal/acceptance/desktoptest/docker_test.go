@@ -61,11 +61,19 @@ func (e *engine) start() *engine {
 	daemon := exec.Command("unshare", "--net", "--mount", "sh", "-c", `mount -t tmpfs run /run && echo {} >/run/config &&
 		exec dockerd --config-file /run/config --host "$0" --data-root "$1/data" --bridge none --iptables=false`, e.api.DaemonHost(), e.dir)
 	require.NoError(e, daemon.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- daemon.Wait() }()
 	e.Cleanup(func() {
 		_ = daemon.Process.Signal(syscall.SIGTERM)
-		_ = daemon.Wait()
+		<-ended
 	})
-	until(e.T, "the engine answers", func() bool { _, err := e.api.Ping(e.Context(), client.PingOptions{}); return err == nil })
+	until(e.T, "the engine answers", func() bool {
+		if len(ended) > 0 {
+			e.Skip("this machine does not let a Docker engine start")
+		}
+		_, err := e.api.Ping(e.Context(), client.PingOptions{})
+		return err == nil
+	})
 
 	var files bytes.Buffer
 	archive := tar.NewWriter(&files)

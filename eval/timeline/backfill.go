@@ -1,0 +1,140 @@
+package timeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/agenc-go/agenc/core/chain"
+	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/core/store/stored"
+)
+
+const pageSize = 100
+
+// ErrStalled means that the source gave an event that is not after the one before.
+var ErrStalled = errors.New("the backfill's cursor does not advance")
+
+var errOvertaken = errors.New("another backfill has moved the cursor")
+
+// Progress is how far the backfills have come, and what they have read in all.
+type Progress struct {
+	Cursor chain.Position `json:"cursor"`
+	Order  int            `json:"order"`
+	Counts Counts         `json:"counts"`
+}
+
+// Progress returns it.
+func (t *Timeline) Progress(ctx context.Context) (Progress, error) {
+	doc, err := stored.Get[Progress](ctx, t.db, t.progress)
+	return doc.Value, err
+}
+
+// Backfill reads on from the cursor up to a slot, or to the end if that is 0, and checks
+// each step. A page is stored together with the cursor, so a crash loses and repeats nothing.
+func (t *Timeline) Backfill(ctx context.Context, source chain.Events, toSlot uint64) (Counts, error) {
+	b := backfill{Timeline: t}
+	for {
+		if err := b.read(ctx, source, toSlot); !errors.Is(err, errOvertaken) {
+			return b.counts, err
+		}
+	}
+}
+
+type backfill struct {
+	*Timeline
+	at     Progress
+	page   []chain.Event
+	counts Counts
+}
+
+func (b *backfill) read(ctx context.Context, source chain.Events, toSlot uint64) (err error) {
+	if b.at, err = b.Progress(ctx); err != nil {
+		return err
+	}
+	b.page = nil
+	last := chain.Event{Position: b.at.Cursor, Order: b.at.Order}
+	for event, err := range source.Past(ctx, b.at.Cursor) {
+		if err == nil && last.Signature != "" && compare(event, last) <= 0 {
+			err = fmt.Errorf("%w: after slot %d came %s", ErrStalled, last.Slot, id(event.Position))
+		}
+		if err != nil && ctx.Err() == nil {
+			b.raise(Anomaly{Code: Stalled, Message: err.Error(), Signature: last.Signature})
+		}
+		if err != nil {
+			return errors.Join(b.commit(ctx), err)
+		}
+		if toSlot > 0 && event.Slot > toSlot {
+			break
+		}
+		if last, b.page = event, append(b.page, event); len(b.page) == pageSize {
+			if err := b.commit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return b.commit(ctx)
+}
+
+func (b *backfill) commit(ctx context.Context) error {
+	if len(b.page) == 0 {
+		return nil
+	}
+	var counts Counts
+	var found []Anomaly
+	last := b.page[len(b.page)-1]
+	next := Progress{Cursor: last.Position, Order: last.Order}
+	err := b.update(ctx, func(batch *store.Batch) error {
+		progress, err := stored.Get[Progress](ctx, b.db, b.progress)
+		if err == nil && progress.Value.Cursor != b.at.Cursor {
+			err = errOvertaken
+		}
+		if err == nil {
+			counts, found, err = b.check(ctx, batch)
+		}
+		if err != nil {
+			return err
+		}
+		next.Counts = progress.Value.Counts.plus(counts)
+		progress.Value = next
+		return progress.Put(batch)
+	})
+	if err != nil {
+		return err
+	}
+	for _, anomaly := range found {
+		b.raise(anomaly)
+	}
+	b.at, b.page, b.counts = next, b.page[:0], b.counts.plus(counts)
+	return nil
+}
+
+// check adds the page to batch, with what it does to each task.
+func (b *backfill) check(ctx context.Context, batch *store.Batch) (counts Counts, found []Anomaly, err error) {
+	tasks := map[chain.Address]stored.Doc[task]{}
+	for _, event := range b.page {
+		e := Project(event)
+		if _, moving := moves[e.Name]; moving && e.Task != "" && e.Type != Malformed {
+			doc, read := tasks[e.Task]
+			if !read {
+				if doc, err = stored.Get[task](ctx, b.db, b.tasks.Key(string(e.Task))); err != nil {
+					return counts, nil, err
+				}
+			}
+			if why := doc.Value.apply(e); why != "" {
+				e.Anomaly = new(e.anomaly(TransitionInvalid, e.Name+" came, but "+why))
+				found, counts.Anomalies = append(found, *e.Anomaly), counts.Anomalies+1
+			}
+			tasks[e.Task] = doc
+		}
+		if err := b.put(ctx, batch, e, &counts); err != nil {
+			return counts, nil, err
+		}
+	}
+	for _, address := range slices.Sorted(maps.Keys(tasks)) {
+		err = errors.Join(err, tasks[address].Put(batch))
+	}
+	return counts, found, err
+}
