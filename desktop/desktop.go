@@ -61,7 +61,7 @@ type Desktop struct {
 }
 
 func (d Desktop) serves(scope identity.Scope) bool {
-	return d.Tenant == scope.Tenant && slices.Contains(d.Sessions, scope.Lasting().Session)
+	return d.Tenant == scope.Tenant && slices.Contains(d.Sessions, site.Conversation(scope))
 }
 
 func (d Desktop) belongsTo(scope identity.Scope) bool {
@@ -176,9 +176,9 @@ func (d *Desktops) Attach(ctx context.Context, scope identity.Scope, id string) 
 		return err
 	}
 	return m.change(ctx, func(p *pool) {
-		p.detach(scope)
+		p.detach(scope.Tenant, site.Conversation(scope))
 		if r := p.byID(to.ID); r != nil {
-			r.Sessions = append(r.Sessions, scope.Lasting().Session)
+			r.Sessions = append(r.Sessions, site.Conversation(scope))
 		}
 	})
 }

@@ -91,7 +91,7 @@ func (m *manager) ensure(ctx context.Context, scope identity.Scope, size Size) (
 	if err := size.check(m.cfg.Size); err != nil {
 		return record{}, err
 	}
-	if scope = scope.Lasting(); scope.Session == "" {
+	if scope.Session = site.Conversation(scope); scope.Session == "" {
 		return record{}, errors.New("a desktop belongs to a conversation: name the session")
 	}
 	select {
@@ -226,7 +226,7 @@ func (m *manager) forget(ctx context.Context, scope identity.Scope) error {
 		err = m.destroy(ctx, r.ID, Stopped, "its conversation was forgotten")
 	}
 	return errors.Join(err, m.change(ctx, func(p *pool) {
-		p.detach(scope)
+		p.detach(scope.Tenant, scope.Session)
 		p.Ended = slices.DeleteFunc(p.Ended, named)
 	}))
 }

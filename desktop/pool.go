@@ -39,9 +39,11 @@ func (p *pool) serving(scope identity.Scope) *record {
 	return p.find(func(r record) bool { return r.State != Stopping && r.serves(scope) })
 }
 
-func (p *pool) detach(scope identity.Scope) {
-	if r := p.serving(scope); r != nil {
-		r.Sessions = slices.DeleteFunc(r.Sessions, func(s string) bool { return s == scope.Lasting().Session })
+func (p *pool) detach(tenant, session string) {
+	for i, r := range p.Live {
+		if r.Tenant == tenant {
+			p.Live[i].Sessions = slices.DeleteFunc(r.Sessions, func(s string) bool { return s == session })
+		}
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agenc-go/agenc/desktop/internal/site"
+
 	"github.com/agenc-go/agenc/core/container"
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/tool"
@@ -98,7 +100,7 @@ func (t guestTool) Run(ctx context.Context, call tool.Call) (tool.Result, error)
 func (t guestTool) send(ctx context.Context, g *guest, call tool.Call) (reply wire.Reply, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, t.Timeout+callMargin)
 	defer cancel()
-	header := http.Header{wire.KeyHeader: {digest(call.Key)}, wire.SessionHeader: {sessionTag(call.Tenant, call.Lasting().Session)}}
+	header := http.Header{wire.KeyHeader: {digest(call.Key)}, wire.SessionHeader: {sessionTag(call.Tenant, site.Conversation(call.Scope))}}
 	body, err := g.request(ctx, http.MethodPost, "/tools/"+t.Name, header, call.Arguments)
 	if err != nil {
 		return reply, err

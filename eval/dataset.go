@@ -1,12 +1,10 @@
 package eval
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/agenc-go/agenc/core/spell"
 	"github.com/agenc-go/agenc/eval/internal/text"
 )
 
@@ -104,102 +101,4 @@ func (d *dataset) add(line int, c Case, err error) {
 	if d.cases, d.lines[c.ID] = append(d.cases, c), line; err != nil {
 		d.refuse(line, err)
 	}
-}
-
-func items(cell string) (list List) {
-	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return r == '|' || r == '\n' }) {
-		if item = strings.TrimSpace(item); item != "" {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
-func names(cell string) List { return items(strings.NewReplacer(",", "|", " ", "|").Replace(cell)) }
-
-// columns are by their names in small letters, without spaces.
-var columns = map[string]func(c *Case, cell string) error{
-	"id":       func(c *Case, cell string) error { c.ID = cell; return nil },
-	"title":    func(c *Case, cell string) error { c.Title = cell; return nil },
-	"class":    func(c *Case, cell string) error { c.Class = cell; return nil },
-	"risk":     func(c *Case, cell string) error { c.Risk = Risk(cell); return nil },
-	"input":    func(c *Case, cell string) error { c.Input = cell; return nil },
-	"trace":    func(c *Case, cell string) error { c.Trace = cell; return nil },
-	"exact":    func(c *Case, cell string) error { c.Exact = cell; return nil },
-	"rubric":   func(c *Case, cell string) error { c.Rubric = cell; return nil },
-	"contains": func(c *Case, cell string) error { c.Contains = items(cell); return nil },
-	"tools":    func(c *Case, cell string) error { c.Tools = names(cell); return nil },
-	"nottools": func(c *Case, cell string) error { c.NotTools = names(cell); return nil },
-	"schema":   func(c *Case, cell string) error { c.Schema = []byte(cell); return nil },
-	"notes":    func(*Case, string) error { return nil },
-	"seeds": func(c *Case, cell string) error {
-		for _, item := range names(cell) {
-			seed, err := strconv.ParseInt(item, 10, 64)
-			if c.Seeds = append(c.Seeds, seed); err != nil {
-				return fmt.Errorf("the seed %.40q is no whole number", item)
-			}
-		}
-		return nil
-	},
-}
-
-func (d *dataset) readTable(content string) {
-	table := csv.NewReader(strings.NewReader(content))
-	table.FieldsPerRecord = -1
-	// No column has one of these in its name. Where the comma is the decimal sign, spreadsheets write semicolons.
-	first, _, _ := strings.Cut(strings.TrimSpace(content), "\n")
-	if i := strings.IndexAny(first, ",;\t"); i >= 0 {
-		table.Comma = rune(first[i])
-	}
-	table.TrimLeadingSpace = table.Comma != '\t'
-	var header []string
-	for {
-		row, err := table.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			d.refuse(bad.StartLine, fmt.Errorf("%w: put a cell that has a \" in quotes, and double that one", bad.Err))
-		}
-		if err != nil {
-			return
-		}
-		switch line, _ := table.FieldPos(0); {
-		case strings.TrimSpace(strings.Join(row, "")) == "" || header == nil && row[0] == "sep=":
-		case header != nil:
-			c, err := caseOf(header, row)
-			d.add(line, c, err)
-		default:
-			if header, err = headerOf(row); err != nil {
-				d.refuse(line, err)
-				return
-			}
-		}
-	}
-}
-
-func headerOf(row []string) (header []string, _ error) {
-	known := slices.Sorted(maps.Keys(columns))
-	for _, cell := range row {
-		name := strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(cell, "_", " ")), ""))
-		if nearest, slip := spell.Nearest(name, known); name != "" && columns[name] == nil && slip {
-			return nil, fmt.Errorf("there is no column %.40q: did you mean %s?", cell, nearest)
-		} else if name != "" && columns[name] == nil {
-			return nil, fmt.Errorf("there is no column %.40q: the first row must name them, from %s", cell, strings.Join(known, ", "))
-		} else if name != "" && slices.Contains(header, name) {
-			return nil, fmt.Errorf("the column %s is there twice", name)
-		}
-		header = append(header, name)
-	}
-	return header, nil
-}
-
-func caseOf(header, row []string) (c Case, err error) {
-	for i, cell := range row {
-		if cell = strings.TrimSpace(cell); cell == "" {
-			continue
-		}
-		if i >= len(header) || header[i] == "" {
-			return c, fmt.Errorf("cell %d is under no heading: if it belongs to the one before, put them in quotes", i+1)
-		}
-		err = errors.Join(err, columns[header[i]](&c, cell))
-	}
-	return c, err
 }

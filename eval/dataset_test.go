@@ -49,7 +49,7 @@ func TestABadRowIsNamedByItsLine(t *testing.T) {
 		cleanTable + "c,,,x,\n":             ".csv:5: it needs either an input or a trace",
 		cleanTable + "c,,\"open\nd,,Hi,,\n": ".csv:5: extraneous or missing \"",
 		cleanTable + "c,,Gr\xfc\xdfe,,\n":   ".csv:5: it is not UTF-8",
-		"input,contians\nHi,x\n":            "did you mean contains?",
+		"input,contins\nHi,x\n":             "did you mean contains?",
 		"input,schema\nHi,{\n":              ".csv:2: its schema is no JSON Schema",
 		"input\n":                           "has no cases",
 	} {

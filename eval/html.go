@@ -79,7 +79,7 @@ func (p *page) add(r *Report) {
 	}
 	cases := r.byID()
 	for i, row := range p.Rows {
-		p.Rows[i].Runs = append(row.Runs, cases[row.ID].Trials)
+		p.Rows[i].Runs = append(p.Rows[i].Runs, cases[row.ID].Trials)
 	}
 }
 

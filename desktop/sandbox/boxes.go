@@ -13,6 +13,7 @@ import (
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/desktop/internal/clip"
+	"github.com/agenc-go/agenc/desktop/internal/site"
 )
 
 // readyMark is written once the setup has succeeded. It holds the hash of the config.
@@ -37,7 +38,7 @@ type box struct {
 }
 
 func (b *boxes) nameFor(scope identity.Scope) string {
-	whose := []string{scope.Tenant, scope.Lasting().Session}
+	whose := []string{scope.Tenant, site.Conversation(scope)}
 	switch b.cfg.Per {
 	case "agent":
 		whose = whose[:1]
@@ -118,7 +119,7 @@ func (b *boxes) makeRoom(ctx context.Context, engine container.Engine, x *box) e
 
 // forget does not keep a session for want of an engine: its container then goes when room is made.
 func (b *boxes) forget(ctx context.Context, scope identity.Scope) error {
-	if cmp.Or(b.cfg.Per, "conversation") != "conversation" || scope.Lasting().Session != scope.Session {
+	if cmp.Or(b.cfg.Per, "conversation") != "conversation" || site.Conversation(scope) != scope.Session {
 		return nil
 	}
 	engine, err := b.engine()

@@ -71,14 +71,13 @@ func (t *Tape) news(req *model.Request) []string {
 func (t *Tape) newsBefore(index int) []string {
 	var said []*model.Message
 	for _, e := range slices.Backward(t.trace.Events[:index]) {
-		p := e.Payload
-		if e.Run != t.trace.Events[index].Run {
-			continue
-		} else if e.Type == trajectory.Reply {
-			break
-		} else if e.Type == trajectory.Message {
+		switch p := e.Payload; {
+		case e.Run != t.trace.Events[index].Run:
+		case e.Type == trajectory.Reply:
+			return t.sorted(said)
+		case e.Type == trajectory.Message:
 			said = append(said, &model.Message{Role: model.User, Text: p.Text, Files: p.Files})
-		} else if e.Type == trajectory.Result {
+		case e.Type == trajectory.Result:
 			said = append(said, &model.Message{Role: model.Tool, Text: p.Text, Files: p.Files, ToolName: p.Tool, IsError: p.Failed})
 		}
 	}

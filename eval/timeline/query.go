@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,7 +63,7 @@ var terms = map[string]func(q *Query, value string) error{
 	"disputePda":  func(q *Query, v string) error { return parseAddress(&q.Dispute, v) },
 	"actorPubkey": func(q *Query, v string) error { return parseAddress(&q.Actor, v) },
 	"walletSet":   func(q *Query, v string) error { return each(&q.Wallets, v, parseAddress) },
-	"eventType":   func(q *Query, v string) error { q.Type = v; return nil },
+	"eventType":   func(q *Query, v string) error { return parseType(&q.Type, v) },
 	"severity":    func(q *Query, v string) error { return oneOf(&q.Severity, v, Info, Warning, Error) },
 	"anomalyCodes": func(q *Query, v string) error {
 		return each(&q.Codes, v, func(c *Code, v string) error { return oneOf(c, v, slices.Sorted(maps.Keys(natures))...) })
@@ -84,6 +85,15 @@ var terms = map[string]func(q *Query, value string) error{
 		}
 		return nil
 	},
+}
+
+var typeName = regexp.MustCompile(`^\w+(:\w+)?$`)
+
+func parseType(into *string, value string) error {
+	if *into = value; !typeName.MatchString(value) {
+		return errors.New("it must be one type, such as claimed or dispute:initiated")
+	}
+	return nil
 }
 
 func parseCount(into *int, value string) error {

@@ -75,7 +75,7 @@ func (t *Trace) Replay() (Outcome, error) {
 // ReplayLeniently is Replay with illegal steps among the warnings.
 func (t *Trace) ReplayLeniently() Outcome {
 	outcome, err := t.Replay()
-	if problems, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // it is Replay's own Join
+	if problems, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, problem := range problems.Unwrap() {
 			outcome.Warnings = append(outcome.Warnings, problem.Error())
 		}
@@ -168,11 +168,12 @@ func (t *Trace) Deeds() (deeds []Deed) {
 		data, _ := canon.Marshal(what, "") // it holds no float
 		deeds = append(deeds, Deed{e.Seq, e.Type, string(data)})
 	}
-	for from, to := 0, 0; from < len(deeds); from = to + 1 {
-		for to = from; to < len(deeds) && deeds[to].Type == Result; {
-			to++
+	from := 0
+	for to := range len(deeds) + 1 {
+		if to == len(deeds) || deeds[to].Type != Result {
+			slices.SortStableFunc(deeds[from:to], func(a, b Deed) int { return cmp.Compare(a.What, b.What) })
+			from = to + 1
 		}
-		slices.SortStableFunc(deeds[from:to], func(a, b Deed) int { return cmp.Compare(a.What, b.What) })
 	}
 	return deeds
 }

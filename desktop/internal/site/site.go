@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agenc-go/agenc/core/container"
+	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
@@ -25,6 +26,12 @@ func Group(ctx context.Context, host module.Host, db store.Store) (string, error
 		id = *kept
 	})
 	return host.Module() + "-" + id, err
+}
+
+// Conversation returns the session whose container a call uses. A sub-agent's is that of its parent.
+func Conversation(scope identity.Scope) string {
+	scope.Session = cmp.Or(scope.Parent, scope.Session)
+	return scope.Lasting().Session
 }
 
 // NewID returns a random part for a container's name.

@@ -40,7 +40,6 @@ var Tools = []Tool{
 	{"mcp_call", "Call a tool that desktop_mcp_tools has listed.", reflect.TypeFor[ServerCall](), 5 * time.Minute, false, false},
 }
 
-// The tools' inputs.
 type (
 	None  struct{}
 	Point struct {

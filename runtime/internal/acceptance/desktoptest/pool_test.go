@@ -5,6 +5,7 @@ package desktoptest
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -276,4 +277,45 @@ func TestTheLiveViewNeedsItsTicket(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, status(strings.Replace(link, "/vnc.html", "/../tools", 1)))
 	require.NoError(t, desktops.Close(t.Context(), ann("main"), ""))
 	assert.Equal(t, http.StatusUnauthorized, status(link))
+}
+
+// socket keeps what it is sent.
+type socket struct {
+	gateway.Conn
+	who, sent string
+}
+
+func (s *socket) Login() gateway.Login {
+	return gateway.Login{Tenant: identity.DefaultTenant, Caller: identity.Caller{ID: s.who}}
+}
+
+func (s *socket) Send(_, _ string, payload any) error {
+	s.sent = string(must(json.Marshal(payload)))
+	return nil
+}
+
+func TestFramesReachOnlyTheLoginsOwnAndASubAgentSharesItsParents(t *testing.T) {
+	simulate(t, desktop.Config{}, func(p pool) {
+		ask := func(who, frameType, payload string) (string, error) {
+			handler, _ := gateway.Frames.Of(p.host).Find(frameType)
+			s := &socket{who: who}
+			err := handler.Handle(p.Context(), s, gateway.Frame{Payload: []byte(payload)})
+			return s.sent, err
+		}
+		id := p.chat("hers").do("desktop_screen_size", nil)
+		his := chatWith(p.T, p.agent, "his", agenc.From(identity.Caller{ID: "bob"})).do("desktop_screen_size", nil)
+		for frameType, payload := range map[string]string{
+			"desktop.start": `{"session":"hers"}`, "desktop.view": `{"id":"` + id + `"}`, "desktop.attach": `{"session":"hers","id":"` + his + `"}`,
+		} {
+			_, err := ask("bob", frameType, payload)
+			assert.ErrorIs(p, err, run.ErrNotFound, frameType)
+		}
+		assert.NotContains(p, must(ask("bob", "desktop.stop", `{"id":"`+id+`"}`)), id)
+		assert.Contains(p, must(ask("ann", "desktop.start", `{"session":"hers"}`)), id)
+		assert.NotContains(p, must(ask("ann", "desktop.list", "")), "token")
+
+		child := ann("call:1")
+		child.Parent = "hers"
+		assert.Equal(p, id, must(p.desktops.Open(p.Context(), child, desktop.Size{})).ID)
+	})
 }
