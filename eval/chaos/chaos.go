@@ -57,8 +57,9 @@ var faults = []fault{
 		return expect(timeline.ErrCorrupt, w.compare(ctx, created, claimed, completed))
 	}},
 	{"store.empty_read", timeline.MissingEvent, func(ctx context.Context, w *world) error {
+		err := w.backfill(ctx, created, claimed, completed)
 		w.db.empty = true
-		return w.compare(ctx, created, claimed, completed)
+		return errors.Join(err, w.compare(ctx))
 	}},
 	{"transition.open_to_completed", timeline.TransitionInvalid, func(ctx context.Context, w *world) error { return w.backfill(ctx, created, completed) }},
 	{"transition.competitive_completed_twice", timeline.TransitionInvalid, func(ctx context.Context, w *world) error {

@@ -90,16 +90,12 @@ func (s *faultyStore) Commit(ctx context.Context, batch *store.Batch) error {
 }
 
 func (s *faultyStore) Get(ctx context.Context, key string) (store.Document, error) {
+	if s.empty {
+		return store.Document{}, store.ErrNotFound
+	}
 	doc, err := s.Store.Get(ctx, key)
 	if s.corrupt {
 		doc.Value = bytes.ReplaceAll(doc.Value, []byte(worker), []byte(rival))
 	}
 	return doc, err
-}
-
-func (s *faultyStore) Scan(ctx context.Context, r store.Range) ([]store.Document, error) {
-	if s.empty {
-		return nil, nil
-	}
-	return s.Store.Scan(ctx, r)
 }

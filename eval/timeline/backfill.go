@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
 )
 
@@ -86,20 +83,21 @@ func (b *backfill) commit(ctx context.Context) error {
 	var found []Anomaly
 	last := b.page[len(b.page)-1]
 	next := Progress{Cursor: last.Position, Order: last.Order}
-	err := b.update(ctx, func(batch *store.Batch) error {
+	err := b.write(ctx, func(w *writing) error {
 		progress, err := stored.Get[Progress](ctx, b.db, b.progress)
 		if err == nil && progress.Value.Cursor != b.at.Cursor {
 			err = errOvertaken
 		}
 		if err == nil {
-			counts, found, err = b.check(ctx, batch)
+			found, err = w.check(ctx, b.page)
 		}
 		if err != nil {
 			return err
 		}
+		counts = w.counts
 		next.Counts = progress.Value.Counts.plus(counts)
 		progress.Value = next
-		return progress.Put(batch)
+		return progress.Put(w.batch)
 	})
 	if err != nil {
 		return err
@@ -111,30 +109,23 @@ func (b *backfill) commit(ctx context.Context) error {
 	return nil
 }
 
-// check adds the page to batch, with what it does to each task.
-func (b *backfill) check(ctx context.Context, batch *store.Batch) (counts Counts, found []Anomaly, err error) {
-	tasks := map[chain.Address]stored.Doc[task]{}
-	for _, event := range b.page {
+// check puts events that are in order, with what they do to each task.
+func (w *writing) check(ctx context.Context, page []chain.Event) (found []Anomaly, _ error) {
+	for _, event := range page {
 		e := Project(event)
 		if _, moving := moves[e.Name]; moving && e.Task != "" && e.Type != Malformed {
-			doc, read := tasks[e.Task]
-			if !read {
-				if doc, err = stored.Get[task](ctx, b.db, b.tasks.Key(string(e.Task))); err != nil {
-					return counts, nil, err
-				}
+			t, err := w.task(ctx, e.Task)
+			if err != nil {
+				return nil, err
 			}
-			if why := doc.Value.apply(e); why != "" {
+			if why := t.apply(e); why != "" {
 				e.Anomaly = new(e.anomaly(TransitionInvalid, e.Name+" came, but "+why))
-				found, counts.Anomalies = append(found, *e.Anomaly), counts.Anomalies+1
+				found, w.counts.Anomalies = append(found, *e.Anomaly), w.counts.Anomalies+1
 			}
-			tasks[e.Task] = doc
 		}
-		if err := b.put(ctx, batch, e, &counts); err != nil {
-			return counts, nil, err
+		if err := w.put(ctx, e); err != nil {
+			return nil, err
 		}
 	}
-	for _, address := range slices.Sorted(maps.Keys(tasks)) {
-		err = errors.Join(err, tasks[address].Put(batch))
-	}
-	return counts, found, err
+	return found, nil
 }

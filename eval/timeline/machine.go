@@ -24,7 +24,9 @@ const collaborative = 1
 
 // task is what the events so far say of one.
 type task struct {
-	Status status `json:"status"`
+	// Entries are the ids of its events, sorted. A key for each would cost the Store a page for each, since addresses are random.
+	Entries []string `json:"entries"`
+	Status  status   `json:"status,omitempty"`
 	// Shared means that several workers may each complete it, or that its creation was not seen.
 	Shared bool            `json:"shared,omitempty"`
 	Done   []chain.Address `json:"done,omitempty"`   // the workers who have

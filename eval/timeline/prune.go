@@ -2,10 +2,10 @@ package timeline
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
 )
 
@@ -35,32 +35,36 @@ func (t *Timeline) Prune(ctx context.Context, r Retention) (deleted int, _ error
 	over := func(address chain.Address, limit int) bool {
 		return address != "" && limit > 0 && left[address] > limit
 	}
-	var batch store.Batch
+	var gone, compacted []Entry
 	for e, err := range t.Query(ctx, passed) {
 		older := func(age time.Duration) bool { return age > 0 && !e.Time.IsZero() && time.Since(e.Time) > age }
-		key := t.entries.Key(id(e.Position))
 		switch {
 		case err != nil:
 		case older(r.Age) || r.Events > 0 && total > r.Events || over(e.Task, r.PerTask) || over(e.Dispute, r.PerDispute):
-			batch.Delete(key, store.AnyVersion)
-			if deleted++; e.Task != "" {
-				batch.Delete(t.byTask.Key(string(e.Task), id(e.Position)), store.AnyVersion)
-			}
-			if e.Task != "" && left[e.Task] == 1 {
-				batch.Delete(t.tasks.Key(string(e.Task)), store.AnyVersion)
-			}
+			gone, deleted = append(gone, e), deleted+1
 		case older(r.CompactAfter) && string(e.Data) != "null":
-			e.Data = nil
-			e.Hash = e.sum()
-			err = stored.Unread(key, e).Put(&batch)
+			compacted = append(compacted, e)
 		}
-		if total, left[e.Task], left[e.Dispute] = total-1, left[e.Task]-1, left[e.Dispute]-1; err == nil && len(batch.Ops) >= pageSize {
-			err = t.db.Commit(ctx, &batch)
-			batch.Reset()
+		if total, left[e.Task], left[e.Dispute] = total-1, left[e.Task]-1, left[e.Dispute]-1; err == nil && len(gone)+len(compacted) >= pageSize {
+			err, gone, compacted = t.shrink(ctx, gone, compacted), nil, nil
 		}
 		if err != nil {
 			return deleted, err
 		}
 	}
-	return deleted, t.db.Commit(ctx, &batch)
+	return deleted, t.shrink(ctx, gone, compacted)
+}
+
+func (t *Timeline) shrink(ctx context.Context, gone, compacted []Entry) error {
+	return t.write(ctx, func(w *writing) (err error) {
+		for _, e := range gone {
+			err = errors.Join(err, w.remove(ctx, e))
+		}
+		for _, e := range compacted {
+			e.Data = nil
+			e.Hash = e.sum()
+			err = errors.Join(err, stored.Unread(t.entries.Key(id(e.Position)), e).Put(w.batch))
+		}
+		return err
+	})
 }

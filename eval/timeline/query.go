@@ -14,6 +14,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/core/store/stored"
 )
 
 // Query selects entries. The zero Query is all of them.
@@ -132,6 +133,7 @@ func (q Query) matches(e Entry) bool {
 	return (q.Dispute == "" || e.Dispute == q.Dispute) && (q.Type == "" || e.Type == q.Type || e.Name == q.Type) &&
 		(q.Actor == "" || takesPart(q.Actor)) && (q.Wallets == nil || slices.ContainsFunc(q.Wallets, takesPart)) &&
 		(q.Severity == "" || anomaly.Severity() == q.Severity) && (q.Codes == nil || slices.Contains(q.Codes, anomaly.Code)) &&
+		e.Slot >= q.FromSlot && (q.ToSlot == 0 || e.Slot <= q.ToSlot) &&
 		!e.Time.Before(q.Since) && (q.Until.IsZero() || e.Time.Before(q.Until))
 }
 
@@ -150,10 +152,7 @@ func (t *Timeline) Query(ctx context.Context, q Query) iter.Seq2[Entry, error] {
 			slot = slot[:0]
 			return true
 		}
-		for doc, err := range store.Documents(ctx, t.db, t.rangeOf(q)) {
-			if err == nil && q.Task != "" {
-				doc, err = t.db.Get(ctx, string(doc.Value))
-			}
+		for doc, err := range t.candidates(ctx, q) {
 			var e Entry
 			if err == nil {
 				e, err = t.decode(doc)
@@ -173,14 +172,23 @@ func (t *Timeline) Query(ctx context.Context, q Query) iter.Seq2[Entry, error] {
 	}
 }
 
-func (t *Timeline) rangeOf(q Query) store.Range {
-	space := t.entries
-	if q.Task != "" {
-		space = t.byTask.Sub(string(q.Task))
+func (t *Timeline) candidates(ctx context.Context, q Query) iter.Seq2[store.Document, error] {
+	if q.Task == "" {
+		r := t.entries.All()
+		if r.After = t.entries.Key(fmt.Sprintf("%020d", q.FromSlot)); q.ToSlot > 0 {
+			r.Before = t.entries.Key(fmt.Sprintf("%020dz", q.ToSlot))
+		}
+		return store.Documents(ctx, t.db, r)
 	}
-	r := space.All()
-	if r.After = space.Key(fmt.Sprintf("%020d", q.FromSlot)); q.ToSlot > 0 {
-		r.Before = space.Key(fmt.Sprintf("%020dz", q.ToSlot))
+	return func(yield func(store.Document, error) bool) {
+		doc, err := stored.Get[task](ctx, t.db, t.tasks.Key(string(q.Task)))
+		if err != nil {
+			yield(store.Document{}, err)
+		}
+		for _, own := range doc.Value.Entries {
+			if !yield(t.db.Get(ctx, t.entries.Key(own))) {
+				return
+			}
+		}
 	}
-	return r
 }

@@ -18,15 +18,15 @@ type Timeline struct {
 	// Raise, if set, is told of each anomaly and must not block: see [Alerts].
 	Raise func(Anomaly)
 
-	db                                store.Store
-	entries, byTask, tasks, incidents store.Space
-	progress                          string
+	db                        store.Store
+	entries, tasks, incidents store.Space
+	progress                  string
 }
 
 // Open returns the timeline in a part of db.
 func Open(db store.Store, space store.Space) *Timeline {
 	return &Timeline{
-		db: db, entries: space.Sub("entries"), byTask: space.Sub("by-task"), tasks: space.Sub("tasks"),
+		db: db, entries: space.Sub("entries"), tasks: space.Sub("tasks"),
 		incidents: space.Sub("incidents"), progress: space.Key("progress"),
 	}
 }
@@ -52,55 +52,20 @@ func (t *Timeline) raise(a Anomaly) {
 
 // Ingest stores events in any order, once each. Their steps are checked when a backfill reaches them.
 func (t *Timeline) Ingest(ctx context.Context, events ...chain.Event) (counts Counts, _ error) {
-	err := t.update(ctx, func(batch *store.Batch) error {
-		counts = Counts{}
+	err := t.write(ctx, func(w *writing) error {
 		seen := map[chain.Position]bool{}
 		for _, event := range events {
 			if seen[event.Position] {
-				counts.Duplicate++
-			} else if err := t.put(ctx, batch, Project(event), &counts); err != nil {
+				w.counts.Duplicate++
+			} else if err := w.put(ctx, Project(event)); err != nil {
 				return err
 			}
 			seen[event.Position] = true
 		}
+		counts = w.counts
 		return nil
 	})
 	return counts, err
-}
-
-func (t *Timeline) update(ctx context.Context, fill func(*store.Batch) error) error {
-	err := stored.Update(ctx, t.db, fill)
-	if err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) {
-		t.raise(Anomaly{Code: WriteFailed, Message: err.Error()})
-		return fmt.Errorf("writing the timeline: %w", err)
-	}
-	return err
-}
-
-// put leaves an entry that is there alone, unless it now has an anomaly or is damaged.
-func (t *Timeline) put(ctx context.Context, batch *store.Batch, e Entry, counts *Counts) error {
-	key := t.entries.Key(id(e.Position))
-	old, err := t.db.Get(ctx, key)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
-	}
-	switch e.Type {
-	case Unknown:
-		counts.Unknown++
-	case Malformed:
-		counts.Malformed++
-	}
-	if old.Version == store.Absent {
-		counts.New++
-	} else if counts.Duplicate++; e.Anomaly == nil {
-		if _, damaged := t.decode(old); damaged == nil {
-			return nil
-		}
-	}
-	if e.Hash = e.sum(); e.Task != "" {
-		batch.Put(t.byTask.Key(string(e.Task), id(e.Position)), store.AnyVersion, []byte(key))
-	}
-	return stored.Doc[Entry]{Key: key, Value: e, Version: old.Version}.Put(batch)
 }
 
 func (t *Timeline) decode(doc store.Document) (Entry, error) {

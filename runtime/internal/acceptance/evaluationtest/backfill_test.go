@@ -63,7 +63,11 @@ func BenchmarkBackfill(b *testing.B) {
 	}
 	for b.Loop() {
 		idle, _ := measure(1)
-		few, _ := measure(10_000)
+		var few float64
+		for range 5 { // one is too short to be steady
+			seconds, _ := measure(10_000)
+			few += seconds / 5
+		}
 		many, peak := measure(100_000)
 		b.ReportMetric((many-idle)/(few-idle), "100k/10k")
 		b.ReportMetric(100_000/(many-idle), "events/s")
