@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -42,32 +43,7 @@ func Main(args []string) int {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	term := newTerminal()
-	var batch bool
-	understood := false // whatever fails before a command begins is a matter of usage
-	root := &cobra.Command{
-		Use:   "agenc",
-		Short: "Run an agent that survives crashes and asks before it acts",
-		Long: "Run an agent that survives crashes and asks before it acts.\n" +
-			"Without a command it opens a chat, with the daemon if that is running.\n\n" +
-			"State and config.yaml are kept under AGENC_HOME (by default ~/.agenc).\n" +
-			"Exit codes: 0 done, 1 failed, 2 wrong usage, 3 paused.",
-		SilenceUsage:  true,
-		SilenceErrors: true,
-		PersistentPreRun: func(*cobra.Command, []string) {
-			understood, term.interactive = true, term.interactive && !batch
-		},
-	}
-	root.PersistentFlags().BoolVar(&batch, "non-interactive", false, "ask no questions")
-	openChat(root, term)
-	root.AddCommand(
-		runCommand(term), resumeCommand(term), mcpCommand(term), skillCommand(term), pluginCommand(term),
-		approvalsCommand(term), approveCommand(term), denyCommand(term), resolveCommand(term),
-		auditCommand(term), chainCommand(term), evalCommand(term),
-		startCommand(term, args), stopCommand(term), restartCommand(term, args), statusCommand(term), logsCommand(term), serviceCommand(term),
-		onboardCommand(term), configCommand(term), healthCommand(term), doctorCommand(term),
-		sessionsCommand(term), jobsCommand(term), agentCommand(term), tokenCommand(term),
-	)
-	root.AddCommand(tradeCommands(term)...)
+	root, understood := commands(term, args)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 
@@ -84,9 +60,53 @@ func Main(args []string) int {
 	if _, wrong := errors.AsType[*config.Error](err); wrong {
 		return exitUsage
 	}
-	if _, usage := errors.AsType[usageError](err); usage || !understood {
+	if _, usage := errors.AsType[usageError](err); usage || !*understood {
 		term.notef("See '%s --help'.", cmd.CommandPath())
 		return exitUsage
 	}
 	return exitFailed
+}
+
+// Commands returns the whole tree, to be looked at.
+func Commands() *cobra.Command {
+	root, _ := commands(newTerminal(), nil)
+	return root
+}
+
+// commands sets understood when one of them begins: whatever fails before that is a matter of usage.
+func commands(term *terminal, args []string) (root *cobra.Command, understood *bool) {
+	var batch bool
+	understood = new(bool)
+	root = &cobra.Command{
+		Use: "agenc", Version: version(),
+		Short: "Run an agent that survives crashes and asks before it acts",
+		Long: "Run an agent that survives crashes and asks before it acts.\n" +
+			"Without a command it opens a chat, with the daemon if that is running.\n\n" +
+			"State and config.yaml are kept under AGENC_HOME (by default ~/.agenc).\n" +
+			"Exit codes: 0 done, 1 failed, 2 wrong usage, 3 paused.",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRun: func(*cobra.Command, []string) {
+			*understood, term.interactive = true, term.interactive && !batch
+		},
+	}
+	root.PersistentFlags().BoolVar(&batch, "non-interactive", false, "ask no questions")
+	openChat(root, term)
+	root.AddCommand(
+		runCommand(term), resumeCommand(term), mcpCommand(term), skillCommand(term), pluginCommand(term),
+		approvalsCommand(term), approveCommand(term), denyCommand(term), resolveCommand(term),
+		auditCommand(term), chainCommand(term), evalCommand(term),
+		startCommand(term, args), stopCommand(term), restartCommand(term, args), statusCommand(term), logsCommand(term), serviceCommand(term),
+		onboardCommand(term), configCommand(term), healthCommand(term), doctorCommand(term),
+		sessionsCommand(term), jobsCommand(term), agentCommand(term), tokenCommand(term), backupCommand(term), restoreCommand(term),
+	)
+	root.AddCommand(tradeCommands(term)...)
+	return root, understood
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
