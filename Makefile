@@ -19,7 +19,7 @@ RIVALS = $(addprefix runtime/bench/peers/,eino fantasy genkit langchaingo)
 # sibling's import through, and hide a stale go.sum.
 each = @for module in $(or $(2),$(MODULES)); do echo "$$module: $(1)"; (cd $$module && GOWORK=off $(1)) || exit; done
 
-.PHONY: help run test build rings lint lint-rivals tidy test-live test-matrix test-speech test-clients desktop-image test-desktop chaos bench bench-build
+.PHONY: help run test dist api build rings lint lint-rivals tidy test-live test-matrix test-speech test-clients desktop-image test-desktop chaos bench bench-build
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -38,6 +38,17 @@ test: ## Run the tests, with no key and no model (TESTFLAGS=-race adds the race 
 	go test -count=1 -timeout 20m $(TESTFLAGS) work
 	$(call each,go test -count=1 $(TESTFLAGS) ./...,$(INTEROP))
 
+# The binary is installed from the folder, as users will, with a module cache that is thrown away.
+dist: ## Write dist/, a Go module proxy of VERSION=vX.Y.Z, and dist/agenc
+	GOWORK=off go run .ci/dist.go dist "$$VERSION"
+	cd runtime && GOWORK=off go mod download
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	GOPROXY="file://$(CURDIR)/dist,file://$$(go env GOMODCACHE)/cache/download,$$(go env GOPROXY)" GONOPROXY=none GOSUMDB=off GOMODCACHE="$$cache" GOBIN="$(CURDIR)/dist" \
+	go install -modcacherw -trimpath -ldflags='-s -w' "github.com/agenc-go/agenc/runtime/cmd/agenc@$$VERSION"
+
+api: ## Add what is new to the records in api/, and write the config's reference
+	go test -count=1 ./runtime/internal/acceptance/packagetest -run Record -update
+
 build: rings ## Check the rings, and compile each module on its own
 	$(call each,go build ./...)
 
@@ -49,6 +60,7 @@ lint: ## Run golangci-lint, which is installed in .local if need be, and go vet
 	.local/bin/golangci-lint run --allow-parallel-runners $(MODULES:%=./%/...)
 	.local/bin/golangci-lint run --allow-parallel-runners .ci/rings.go
 	.local/bin/golangci-lint run --allow-parallel-runners .ci/typecheck.go
+	.local/bin/golangci-lint run --allow-parallel-runners .ci/dist.go
 	go vet -tags live work
 	$(call each,golangci-lint run --allow-parallel-runners,$(filter-out $(RIVALS),$(BENCHES)) $(INTEROP))
 	$(call each,golangci-lint run --allow-parallel-runners --fast-only,$(RIVALS))

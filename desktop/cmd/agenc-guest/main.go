@@ -20,7 +20,7 @@ import (
 
 	"github.com/jezek/xgb"
 
-	"github.com/agenc-go/agenc/desktop/guest"
+	"github.com/agenc-go/agenc/desktop/internal/guest"
 	"github.com/agenc-go/agenc/desktop/internal/wire"
 )
 

@@ -4,6 +4,7 @@ package packagetest
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,48 +28,70 @@ func readmeBlock(t *testing.T, text string) string {
 	return ""
 }
 
-// Both the program and the commands that fetch its library are the README's own.
-func TestOutsideProgram(t *testing.T) {
-	t.Parallel()
-	// Git sees none of the user's settings or repositories, and can reach nothing but files.
-	git := []string{"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file"}
+// Git sees none of the user's settings or repositories, and can reach nothing but files.
+var git = []string{"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file"}
+
+func cloneCheckout(t *testing.T) folder {
 	clone := copyCheckout(t)
 	clone.env = append([]string{"GIT_DIR=.git", "GIT_INDEX_FILE=.git/index"}, git...)
 	clone.run("git", "init", "--initial-branch=main")
 	clone.run("git", "add", ".")
 	clone.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message=Copy the working tree")
+	return clone
+}
 
+// Both the program and the commands that fetch its library are the README's own.
+func TestOutsideProgram(t *testing.T) {
+	t.Parallel()
+	clone, dist := cloneCheckout(t), t.TempDir()
+	release := func(version string) (string, error) {
+		return clone.try("env", "GOWORK=off", "go", "run", ".ci/dist.go", dist, version)
+	}
+	said, err := release("v0.1.0")
+	require.NoError(t, err, said)
+	clone.add("core/doc.go", "// More.\n")
+	said, _ = release("v0.1.0")
+	assert.Contains(t, said, "choose a new version")
+
+	t.Run("from a clone", func(t *testing.T) {
+		t.Parallel()
+		outside(t, "CLONE="+clone.dir, readmeBlock(t, "@main"))
+	})
+	t.Run("from dist", func(t *testing.T) {
+		t.Parallel()
+		// With -n, Go fetches and loads all that the binary needs, and leaves out the minutes of compiling. "make dist" does those.
+		outside(t, "DIST="+dist, strings.Replace(readmeBlock(t, "$DIST"), "go install", "go install -n", 1))
+	})
+}
+
+func outside(t *testing.T, source, fetch string) {
 	// The program's module cache is its own, so that the copy stays out of the user's, and is filled from theirs.
 	setting := func(name string) string { return strings.TrimSpace(folder{t: t}.run("go", "env", name)) }
-	program := folder{t, t.TempDir(), append(git,
-		"CLONE="+clone.dir, "CGO_ENABLED=0", "GOWORK=off", "GOPRIVATE=", "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath",
-		"GOMODCACHE="+t.TempDir(), "GOPROXY=file://"+setting("GOMODCACHE")+"/cache/download,"+setting("GOPROXY"),
-	)}
+	program := folder{t, t.TempDir(), slices.Concat(git, []string{
+		source, "CGO_ENABLED=0", "GOWORK=off", "GOPRIVATE=", "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath", "GOBIN=" + t.TempDir(),
+		"GOMODCACHE=" + t.TempDir(), "GOPROXY=file://" + setting("GOMODCACHE") + "/cache/download," + setting("GOPROXY"),
+	})}
 	program.add("main.go", readmeBlock(t, "func main()"))
+	program.add("stored/stored.go", "package stored\n\nimport _ \""+project+"/memory/sqlite\"\n")
 	program.run("go", "mod", "init", "example.com/outside")
-	program.run("sh", "-ec", readmeBlock(t, "go get"))
+	program.run("sh", "-ec", fetch)
 	program.run("go", "build", "-o", "outside")
 
-	t.Run("runs a typed tool", func(t *testing.T) {
-		program.t = t
-		url := chatserver.Start(t, coretest.Respond(func(req *model.Request) coretest.Reply {
-			if coretest.Step(req) == 0 {
-				return coretest.Call("track", `{"id":9007199254740993}`)
-			}
-			return coretest.Say("The tool says: " + req.Messages[len(req.Messages)-1].Text)
-		}))
+	url := chatserver.Start(t, coretest.Respond(func(req *model.Request) coretest.Reply {
+		if coretest.Step(req) == 0 {
+			return coretest.Call("track", `{"id":9007199254740993}`)
+		}
+		return coretest.Say("The tool says: " + req.Messages[len(req.Messages)-1].Text)
+	}))
+	answer := program.run("env", "MODEL_URL="+url, "MODEL_KEY="+chatserver.Key, "MODEL_NAME="+chatserver.Model, "./outside")
+	assert.Equal(t, "The tool says: Order 9007199254740993 is in Lyon.\n", answer)
 
-		answer := program.run("env", "MODEL_URL="+url, "MODEL_KEY="+chatserver.Key, "MODEL_NAME="+chatserver.Model, "./outside")
-
-		assert.Equal(t, "The tool says: Order 9007199254740993 is in Lyon.\n", answer)
-	})
-
-	t.Run("links only what it imports", func(t *testing.T) {
-		program.t = t
-		// With cgo on, so that nothing hides behind a build tag.
-		linked := program.run("env", "CGO_ENABLED=1", "go", "list", "-deps")
-
-		require.Contains(t, linked, project+"/engine\n")
-		assert.NotRegexp(t, "sqlite|redis|cobra|anthropic|telemetry|charm|huma|websocket|prometheus|solana|gagliardetto|agenc/protocol|temporal|agenc/channels|agenc/voice|agenc/social|agenc/marketplace|agenc/team|agenc/bridges|a2a", linked)
-	})
+	// With cgo on, so that nothing hides behind a build tag.
+	linked := func(packages string) string {
+		return program.run("env", "CGO_ENABLED=1", "go", "list", "-deps", packages)
+	}
+	require.Contains(t, linked("."), project+"/engine\n")
+	assert.NotContains(t, linked("."), "sqlite")
+	assert.NotRegexp(t, "redis|cobra|anthropic|telemetry|charm|huma|websocket|prometheus|solana|gagliardetto|temporal|chromedp|moby|a2a|"+
+		"agenc/(protocol|channels|voice|social|marketplace|team|bridges|desktop|eval|kernel/chat)", linked("./..."))
 }
