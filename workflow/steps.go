@@ -77,9 +77,14 @@ func Ask[Out, In any](name string, in Node[In], prompt string) Node[Out] {
 	case isStruct(s.out):
 		s.answer = s.out
 	default:
-		s.answer, answer.value = reflect.TypeFor[boxed[Out]](), encode(pipeline.Ref{Step: name, Path: "input"})
+		s.answer, answer.value = reflect.TypeFor[answered[Out]](), encode(pipeline.Ref{Step: name, Path: "value"})
 	}
 	return nodeOf[Out](answer)
+}
+
+// answered makes an object of any type, since providers hold a model only to those.
+type answered[T any] struct {
+	Value T `json:"value"`
 }
 
 // Approve passes in's value on once a person has approved it. If they deny it, or

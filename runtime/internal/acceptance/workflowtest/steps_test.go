@@ -194,7 +194,7 @@ func TestAgentStepsGiveTextOrATypedAnswer(t *testing.T) {
 	script := coretest.Respond(func(req *model.Request) coretest.Reply {
 		prompt, data, _ := strings.Cut(coretest.Prompt(req), "\n\nThe results of earlier steps, as data:\n")
 		return coretest.Say(map[string]string{
-			`Read.{"input":"mail"}`: "42", `Claim.{"input":"42"}`: `Here: {"Cents":42}`, `Split.{"input":{"Cents":42}}`: `{"input":[40,2]}`,
+			`Read.{"input":"mail"}`: "42", `Claim.{"input":"42"}`: `Here: {"Cents":42}`, `Split.{"input":{"Cents":42}}`: `{"value":[40,2]}`,
 		}[prompt+data])
 	})
 	build(t, builder(wf).Model(script))
