@@ -32,7 +32,7 @@ func TestADatasetLoadsHoweverItWasSaved(t *testing.T) {
 		"clean.csv":   cleanTable,
 		"excel.CSV":   "\ufeff" + strings.ReplaceAll(cleanTable, "\n", "\r\n") + ",,,,\r\n\r\n",
 		"old mac.csv": strings.ReplaceAll(cleanTable, "\n", "\r"),
-		"german.csv":  "sep=;\n Id ; Risk;Input;Contains;Not_Tools;Notes;\na;high; \"Grüße, \"\"you\"\"\nand more\";x | y z;bash;mine;\nb;;Hi ",
+		"german.csv":  "sep=;\n Id ; Risk;Input;Contains;Not_Tools;# Owner;\na;high; \"Grüße, \"\"you\"\"\nand more\";x | y z;bash;mine;\nb;;Hi ",
 		"unicode.tsv": wide,
 		"a.jsonl":     "\ufeff" + `{"id":"a","risk":"high","input":"Grüße, \"you\"\nand more","contains":["x","y z"],"notTools":"bash"}` + "\r\n\r\n" + `{"id":"b","input":"Hi"}`,
 	} {

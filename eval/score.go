@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/run"
@@ -62,8 +63,13 @@ func completion(_ context.Context, _ Case, o Outcome) error {
 	return nil
 }
 
+// plain makes texts that look alike equal: accents composed, and no-break spaces ordinary.
+func plain(text string) string {
+	return strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\r\n", "\n").Replace(norm.NFC.String(strings.ToValidUTF8(strings.TrimSpace(text), "")))
+}
+
 func exact(_ context.Context, c Case, o Outcome) error {
-	if c.Exact != "" && strings.TrimSpace(o.Answer) != strings.TrimSpace(c.Exact) {
+	if c.Exact != "" && plain(o.Answer) != plain(c.Exact) {
 		return fmt.Errorf("the answer is not %q", c.Exact)
 	}
 	return nil
@@ -76,14 +82,15 @@ var (
 
 func contains(_ context.Context, c Case, o Outcome) error {
 	for _, part := range c.Contains {
-		pattern := regexp.QuoteMeta(strings.ToValidUTF8(part, ""))
+		part = plain(part)
+		pattern := regexp.QuoteMeta(part)
 		if wordStart.MatchString(part) {
 			pattern = `\b` + pattern
 		}
 		if wordEnd.MatchString(part) {
 			pattern += `\b`
 		}
-		if found, err := regexp.MatchString("(?i)"+pattern, o.Answer); !found {
+		if found, err := regexp.MatchString("(?i)"+pattern, plain(o.Answer)); !found {
 			return errors.Join(fmt.Errorf("the answer lacks %q", part), err)
 		}
 	}

@@ -87,10 +87,15 @@ func headerOf(row []string) (header []string, _ error) {
 	known := slices.Sorted(maps.Keys(columns))
 	for _, cell := range row {
 		name := strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(cell, "_", " ")), ""))
+		if strings.HasPrefix(name, "#") || name == "notes" {
+			header = append(header, "notes")
+			continue
+		}
+		// An unknown column may be an expectation, and without it the case could not fail.
 		if nearest, slip := spell.Nearest(name, known); name != "" && columns[name] == nil && slip {
 			return nil, fmt.Errorf("there is no column %.40q: did you mean %s?", cell, nearest)
 		} else if name != "" && columns[name] == nil {
-			return nil, fmt.Errorf("there is no column %.40q: the first row must name them, from %s", cell, strings.Join(known, ", "))
+			return nil, fmt.Errorf("there is no column %.40q: the first row must name them, from %s. Put # before a name to leave its column out", cell, strings.Join(known, ", "))
 		} else if name != "" && slices.Contains(header, name) {
 			return nil, fmt.Errorf("the column %s is there twice", name)
 		}
