@@ -74,6 +74,10 @@ func (c Config) Validate() error {
 	return errors.Join(err, c.Size.check(c.Size))
 }
 
+func (c Config) terms() string {
+	return digest(fmt.Sprintln(c.Image, c.Network == "none", c.Profile == "permissive", c.ReadOnly, c.Workspace))
+}
+
 func (s Size) or(d Size) Size {
 	return Size{cmp.Or(s.MemoryMiB, d.MemoryMiB), cmp.Or(s.CPUs, d.CPUs), cmp.Or(s.Width, d.Width), cmp.Or(s.Height, d.Height)}
 }

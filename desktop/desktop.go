@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -175,12 +176,19 @@ func (d *Desktops) Attach(ctx context.Context, scope identity.Scope, id string) 
 	if err != nil {
 		return err
 	}
-	return m.change(ctx, func(p *pool) {
-		p.detach(scope.Tenant, site.Conversation(scope))
-		if r := p.byID(to.ID); r != nil {
-			r.Sessions = append(r.Sessions, site.Conversation(scope))
+	var refused error
+	err = m.change(ctx, func(p *pool) {
+		switch r, now := p.byID(to.ID), p.serving(scope); {
+		case r == nil:
+			refused = errNone
+		case now != nil && !now.belongsTo(scope):
+			refused = fmt.Errorf("%w: this conversation uses somebody else's desktop", gateway.ErrForbidden)
+		default:
+			p.detach(scope.Tenant, site.Conversation(scope))
+			r.Sessions, refused = append(r.Sessions, site.Conversation(scope)), nil
 		}
 	})
+	return cmp.Or(err, refused)
 }
 
 // View returns a link that shows a desktop in a browser, and lets whoever has it take over. It opens for an hour.

@@ -18,6 +18,7 @@ import (
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/desktop/internal/site"
 	"github.com/agenc-go/agenc/desktop/internal/wire"
 )
@@ -115,7 +116,7 @@ func (m *manager) open(ctx context.Context, scope identity.Scope, size Size) (re
 		var r record
 		err := m.change(ctx, func(p *pool) {
 			if r = (record{}); p.serving(scope) == nil && len(p.Live) < m.cfg.Pool {
-				fresh.Created = time.Now()
+				fresh.Created, fresh.Tended = time.Now(), time.Now()
 				p.Live = append(p.Live, fresh)
 			}
 			if found := p.serving(scope); found != nil {
@@ -128,12 +129,12 @@ func (m *manager) open(ctx context.Context, scope identity.Scope, size Size) (re
 			return r, err
 		case r.ID == fresh.ID:
 			return m.create(ctx, r)
-		case r.State == Ready || r.State == Unhealthy:
+		case (r.State == Ready || r.State == Unhealthy) && r.Terms == fresh.Terms:
 			return r, nil
 		case r.ID == "" && time.Since(began) >= roomWithin:
 			return r, fmt.Errorf("%w: there are %d; stop one, or raise desktop.pool", ErrExhausted, m.cfg.Pool)
 		}
-		// The pool is full, or another process is starting this desktop, or was.
+		// The pool is full, or this desktop is being started elsewhere, restarted or replaced.
 		if err := cmp.Or(m.reclaim(ctx), pause(ctx, time.Second)); err != nil {
 			return r, err
 		}
@@ -141,7 +142,7 @@ func (m *manager) open(ctx context.Context, scope identity.Scope, size Size) (re
 }
 
 func (m *manager) newRecord(scope identity.Scope, size Size) record {
-	r := record{Desktop: Desktop{
+	r := record{Terms: m.cfg.terms(), Desktop: Desktop{
 		ID: "desktop-" + site.NewID(), Tenant: scope.Tenant, Owner: scope.Caller.ID, Sessions: []string{scope.Session}, State: Creating, Size: size,
 	}}
 	var token [32]byte
@@ -152,7 +153,7 @@ func (m *manager) newRecord(scope identity.Scope, size Size) record {
 
 func (m *manager) create(ctx context.Context, r record) (record, error) {
 	g := m.guest(r)
-	defer g.use()()
+	defer m.tend(ctx, g)()
 	err := m.launch(ctx, g, r)
 	if r.State = Ready; err == nil {
 		return r, nil
@@ -161,6 +162,18 @@ func (m *manager) create(ctx context.Context, r record) (record, error) {
 	defer cancel()
 	_ = m.destroy(ctx, r.ID, Failed, err.Error()) // what it leaves, the watchdog removes
 	return r, fmt.Errorf("the desktop did not start: %w", err)
+}
+
+// tend tells every process that this one is starting a desktop, until done is called.
+func (m *manager) tend(ctx context.Context, g *guest) (done func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	release := g.use()
+	m.spawn(func() {
+		for pause(ctx, abandonedAfter/3) == nil {
+			_ = m.update(ctx, g.id, func(r *record) { r.Tended = time.Now() }) // the start itself meets the same failure
+		}
+	})
+	return func() { cancel(); release() }
 }
 
 func (m *manager) launch(ctx context.Context, g *guest, r record) error {
@@ -211,7 +224,15 @@ func (m *manager) destroy(ctx context.Context, id string, state State, reason st
 	if err == nil {
 		err = engine.Remove(ctx, id)
 	}
-	return errors.Join(m.change(ctx, func(p *pool) { p.end(id, state, reason) }), err)
+	var was Desktop
+	if unstored := m.change(ctx, func(p *pool) { was = p.end(id, state, reason) }); unstored != nil {
+		return errors.Join(unstored, err)
+	}
+	for _, session := range was.Sessions { // whoever waits for one of its processes would wait for ever
+		scope := identity.Scope{Tenant: was.Tenant, Session: session, Caller: identity.Caller{ID: was.Owner}}
+		tool.HandleEnded.Notify(ctx, m.host.Hooks(), tool.HandleEnd{Scope: scope, Family: name, ID: id, State: string(state), Reason: reason})
+	}
+	return err
 }
 
 // forget destroys a desktop with its last conversation.
@@ -222,13 +243,14 @@ func (m *manager) forget(ctx context.Context, scope identity.Scope) error {
 	if err != nil || r == nil && !slices.ContainsFunc(p.Ended, named) {
 		return err
 	}
-	if r != nil && len(r.Sessions) == 1 {
-		err = m.destroy(ctx, r.ID, Stopped, "its conversation was forgotten")
-	}
-	return errors.Join(err, m.change(ctx, func(p *pool) {
+	err = m.change(ctx, func(p *pool) {
 		p.detach(scope.Tenant, scope.Session)
 		p.Ended = slices.DeleteFunc(p.Ended, named)
-	}))
+	})
+	if err == nil && r != nil && len(r.Sessions) == 1 {
+		err = m.destroy(ctx, r.ID, Stopped, "its conversation was forgotten")
+	}
+	return err
 }
 
 func pause(ctx context.Context, d time.Duration) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/run"
@@ -23,7 +24,11 @@ type pool struct {
 type record struct {
 	Desktop
 	Token string `json:"token"`
-	Exits int64  `json:"exits,omitempty"` // the last of the guest's that has been announced
+	// Terms stand for what it was allowed when it was made.
+	Terms string `json:"terms"`
+	// Tended is renewed by the process that starts or restarts it.
+	Tended time.Time `json:"tended,omitzero"`
+	Exits  int64     `json:"exits,omitempty"` // the last of the guest's that has been announced
 }
 
 func (p *pool) find(match func(record) bool) *record {
@@ -47,14 +52,15 @@ func (p *pool) detach(tenant, session string) {
 	}
 }
 
-func (p *pool) end(id string, state State, reason string) {
+func (p *pool) end(id string, state State, reason string) Desktop {
 	r := p.byID(id)
 	if r == nil {
-		return
+		return Desktop{}
 	}
 	r.State, r.Reason = state, reason
 	p.Ended = append([]Desktop{r.Desktop}, p.Ended[:min(len(p.Ended), keptEnded-1)]...)
 	p.Live = slices.DeleteFunc(p.Live, func(r record) bool { return r.ID == id })
+	return p.Ended[0]
 }
 
 func (m *manager) read(ctx context.Context) (pool, error) {

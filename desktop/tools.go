@@ -75,6 +75,9 @@ func (t guestTool) Run(ctx context.Context, call tool.Call) (tool.Result, error)
 	reply, err := t.send(ctx, g, call)
 	_ = t.m.update(ctx, r.ID, func(r *record) { r.Used = time.Now() }) // at worst it idles from the call's start
 	if errors.Is(err, container.ErrGone) {
+		if p, _ := t.m.read(ctx); p.byID(r.ID) != nil && p.byID(r.ID).State == Starting {
+			return tool.Result{}, errors.New("the desktop is being restarted: try again")
+		}
 		_ = t.m.destroy(ctx, r.ID, Failed, "its container had ended")
 		return tool.Result{}, fmt.Errorf("%w; the next call makes a new desktop, without the old one's files", err)
 	}
@@ -83,9 +86,9 @@ func (t guestTool) Run(ctx context.Context, call tool.Call) (tool.Result, error)
 	case err == nil:
 	case refused || errors.Is(err, errUnsent) || ctx.Err() != nil:
 		return tool.Result{}, err
-	case t.ReadOnly || t.Keyed:
+	case t.ReadOnly:
 		return tool.Result{}, fmt.Errorf("%w: the connection to the desktop broke: %w", tool.ErrTransient, err)
-	default:
+	default: // the engine makes a call with a key once more, before it pauses
 		return tool.Result{}, fmt.Errorf("%w: the connection to the desktop broke: %w", tool.ErrOutcomeUnknown, err)
 	}
 	result := tool.Result{Text: g.redact(reply.Text), IsError: reply.IsError}

@@ -13,8 +13,8 @@ import (
 const (
 	checkEvery = 30 * time.Second
 	maxMisses  = 3
-	// abandonedAfter is when a start that this process is not making is taken for a dead one's.
-	abandonedAfter = readyWithin + 30*time.Second
+	// abandonedAfter is when a start that nobody tends is taken for a dead process's.
+	abandonedAfter = 30 * time.Second
 )
 
 // watch's first round takes up the desktops of an earlier start.
@@ -87,10 +87,12 @@ func (m *manager) judge(ctx context.Context, r record, running bool) error {
 		return m.destroy(ctx, r.ID, Stopped, r.Reason)
 	case time.Since(r.Created) >= m.cfg.Lifetime:
 		return m.destroy(ctx, r.ID, Stopped, fmt.Sprintf("its lifetime of %v was over", m.cfg.Lifetime))
+	case r.Terms != m.cfg.terms():
+		return m.destroy(ctx, r.ID, Stopped, "the settings have changed")
 	case g.inUse():
 	case starting && running && g.health(ctx) == nil:
 		return m.mark(ctx, r.ID, Ready, "")
-	case starting && time.Since(r.Created) >= abandonedAfter:
+	case starting && time.Since(r.Tended) >= abandonedAfter:
 		return m.destroy(ctx, r.ID, Failed, "its start was interrupted")
 	case starting:
 	case !running:
@@ -124,9 +126,12 @@ func (m *manager) check(ctx context.Context, r record) error {
 }
 
 func (m *manager) restart(ctx context.Context, g *guest) error {
-	defer g.use()()
+	defer m.tend(ctx, g)()
 	m.host.Logger().WarnContext(ctx, "restarting a desktop that does not answer", "desktop", g.id)
 	engine, err := m.engine()
+	if err == nil { // calls wait for a desktop that is starting
+		err = m.update(ctx, g.id, func(r *record) { r.State, r.Tended = Starting, time.Now() })
+	}
 	if err != nil {
 		return err
 	}

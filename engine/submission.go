@@ -35,6 +35,7 @@ func (e *engine) newSubmission(in run.Input) *submission {
 	}
 	if in.Parent != nil {
 		origin.Parent, origin.Depth = in.Parent.Session, in.Parent.Depth+1
+		origin.Root = cmp.Or(in.Parent.Root, in.Parent.Session)
 		origin.Options.Workdir = cmp.Or(in.Options.Workdir, in.Parent.Workdir)
 	}
 	sub := &submission{session: in.Session, input: &journal.Record{Kind: journal.Input, Run: newID("run_"), Origin: origin}}

@@ -1,10 +1,12 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/agenc-go/agenc/core/identity"
@@ -14,8 +16,12 @@ import (
 	"github.com/agenc-go/agenc/eval/trajectory"
 )
 
-// Attempt gives the agent a case in a new session, which is forgotten afterwards. Its tools really run.
+// Attempt gives the agent a case in a new session, which is forgotten afterwards. Its tools
+// really run. Of the faults it has [trajectory.InjectFailure], which fails the first call.
 func (e *Evaluator) Attempt(ctx context.Context, a Attempt) (*trajectory.Trace, error) {
+	if a.Fault != "" && a.Fault != trajectory.InjectFailure {
+		return nil, errors.ErrUnsupported
+	}
 	s, err := e.live.Get(name)
 	if err != nil {
 		return nil, err
@@ -29,10 +35,9 @@ func (e *Evaluator) Attempt(ctx context.Context, a Attempt) (*trajectory.Trace, 
 	if a.Plan.Steps != nil {
 		in.Text, in.Pipeline = "", new(pipeline.New(session.Name, a.Plan.Steps(a.Input)...))
 	}
-	if a.FailFirstCall {
-		s.failing.Store(session.Name, true)
-		defer s.failing.Delete(session.Name)
-	}
+	seen := &watched{failNext: a.Fault != ""}
+	s.attempts.Store(session.Name, seen)
+	defer s.attempts.Delete(session.Name)
 	defer engine.Forget(context.WithoutCancel(ctx), session) //nolint:errcheck // what is left goes by KeepFor
 	res, err := engine.Do(ctx, in)
 	if err != nil && !errors.As(err, new(*run.StoppedError)) && !errors.As(err, new(*run.PausedError)) {
@@ -44,6 +49,11 @@ func (e *Evaluator) Attempt(ctx context.Context, a Attempt) (*trajectory.Trace, 
 	}
 	if last := &t.Events[len(t.Events)-1]; in.Pipeline != nil && last.Type == trajectory.Ended {
 		last.Payload.Answer, t.Events[0].Payload.Step = answerOf(in.Pipeline.Steps, res), a.Plan.Name
+	}
+	seen.mu.Lock()
+	defer seen.mu.Unlock()
+	for _, call := range seen.delegated {
+		t.Add(trajectory.Event{Type: trajectory.Delegated, TimeMS: t.Events[len(t.Events)-1].TimeMS, Payload: call})
 	}
 	t.ID, t.Seed = a.ID, a.Seed
 	return t, nil
@@ -58,11 +68,40 @@ func answerOf(steps []pipeline.Step, res *run.Result) string {
 	return ""
 }
 
-func (s *service) injectFailure(_ context.Context, e *tool.Execution) error {
-	if _, due := s.failing.LoadAndDelete(e.Session); due {
-		e.Run = func(context.Context, tool.Call) (tool.Result, error) {
-			return tool.Result{}, errors.New(trajectory.InjectedFailure)
-		}
+// watched is an attempt in hand.
+type watched struct {
+	mu        sync.Mutex
+	failNext  bool
+	delegated []trajectory.Payload // its sub-agents' calls, which are in journals of their own
+}
+
+func (s *service) watching(scope identity.Scope, f func(*watched)) {
+	if found, ok := s.attempts.Load(cmp.Or(scope.Root, scope.Session)); ok {
+		w := found.(*watched)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		f(w)
 	}
+}
+
+func (s *service) injectFailure(_ context.Context, e *tool.Execution) error {
+	s.watching(e.Scope, func(w *watched) {
+		if w.failNext {
+			w.failNext, e.Run = false, func(context.Context, tool.Call) (tool.Result, error) {
+				return tool.Result{}, errors.New(trajectory.InjectedFailure)
+			}
+		}
+	})
+	return nil
+}
+
+func (s *service) noteCall(_ context.Context, o tool.Outcome) error {
+	s.watching(o.Scope, func(w *watched) {
+		if o.Root != "" {
+			call := trajectory.Payload{Tool: o.Tool, Arguments: string(o.Arguments), Failed: o.Result.IsError, Refused: !o.Started}
+			call.Redact(s.host.Secrets().Redact)
+			w.delegated = append(w.delegated, call)
+		}
+	})
 	return nil
 }

@@ -49,7 +49,7 @@ type service struct {
 	db       store.Store
 	notes    store.Space
 	timeline *timeline.Timeline
-	failing  sync.Map // the sessions whose next call is to fail
+	attempts sync.Map // of *watched, by session
 }
 
 // New returns the module.
@@ -83,7 +83,8 @@ func (e *Evaluator) Register(ctx context.Context, host module.Host) error {
 		host.Go("alerts", alerts.Deliver)
 	}
 	err := errors.Join(
-		host.On(trace.Noted.Observe(name, s.note), run.Forgetting.Gate(name, s.forget), tool.Running.Rewrite(name, s.injectFailure)),
+		host.On(trace.Noted.Observe(name, s.note), run.Forgetting.Gate(name, s.forget)),
+		host.On(tool.Running.Rewrite(name, s.injectFailure), tool.After.Observe(name, s.noteCall)),
 		gateway.Panels.Add(host, s.panel()),
 	)
 	if !e.cfg.Follow || err != nil {

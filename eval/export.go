@@ -101,12 +101,9 @@ func (x *export) add(e trajectory.Event) {
 	if x.seq++; x.seq == 1 {
 		x.trace.Created = time.UnixMilli(e.TimeMS).UTC()
 	}
-	// The journal has none of the secrets that were known then. This removes those that have become known since.
-	p, redact := &e.Payload, x.service.host.Secrets().Redact
-	e.Seq, p.Text, p.Arguments = x.seq, redact(p.Text), redact(p.Arguments)
-	for i := range p.Calls {
-		p.Calls[i].Arguments = redact(p.Calls[i].Arguments)
-	}
+	// The journal's texts lack the secrets that were known then, but its files do not.
+	e.Payload.Redact(x.service.host.Secrets().Redact)
+	e.Seq = x.seq
 	if x.trace.More = x.Limit > 0 && len(x.trace.Events) >= x.Limit; !x.trace.More && e.Seq > x.After {
 		x.trace.Events = append(x.trace.Events, e)
 	}
@@ -133,6 +130,13 @@ func (s *service) note(ctx context.Context, n trace.Note) error {
 			if trajectory.IsStep(doc.Value.Type) {
 				last = doc.Value.Type
 			}
+		}
+		if again := n; n.Type == trace.Claimed && (last == trace.Failed || last == trace.Escalated) { // a retry goes on from its claim
+			again.Type = trace.Discovered
+			if err := s.note(ctx, again); err != nil {
+				return err
+			}
+			return s.note(ctx, n)
 		}
 		if order = fmt.Sprintf("%06d", len(earlier)); err != nil || trajectory.Repeats(last, n.Type) {
 			return err

@@ -133,7 +133,8 @@ func bootstrap(samples []float64) (mean float64, _ Interval) {
 	return round(mean), Interval{round(means[rounds*25/1000]), round(means[rounds*975/1000-1])}
 }
 
-// Calibration says how far the verifier's confidence can be believed. It is right when its verdict is the trial's.
+// Calibration says how far the verifier's confidence can be believed. It is right when it
+// passes a trial that meets the case's expectations, or refuses one that does not.
 type Calibration struct {
 	Bins []Bin `json:"bins"` // those of the ten that are not empty
 	// ExpectedError is the mean of the bins' errors, weighted by their counts.
@@ -166,7 +167,7 @@ func calibrate(trials []Trial) *Calibration {
 			bins[i] = gate.Means{}
 		}
 		bins[i].Add("confidence", v.Confidence)
-		if bins[i].Count("right", v.Passed == t.Passed); t.of.Rubric != "" {
+		if bins[i].Count("right", v.Passed == t.meetsExpectations()); t.of.Rubric != "" {
 			agreement.Count("agreed", v.Passed != t.failed(judgeName))
 		}
 	}

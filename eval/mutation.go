@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/agenc-go/agenc/eval/gate"
 	"github.com/agenc-go/agenc/eval/trajectory"
 )
-
-// faultEvery says which trials of a live case get the fault: the first, the fourth, and so on.
-const faultEvery = 3
 
 // MutationReport says whether a suite notices runs that went wrong, and how its subject bears faults.
 type MutationReport struct {
@@ -32,8 +28,8 @@ type Survivor struct {
 }
 
 // Mutate runs the suite, and spoils a passing trace of each case in every way that
-// an operator can. It then measures how far the live cases fall with a fault in every
-// third trial: a call really fails, while a completion or verdict is spoilt afterwards.
+// an operator can. It then runs the live cases again with each fault
+// that the subject can bring about, and measures how far they fall with the worst.
 func (s Suite) Mutate(ctx context.Context, subject Subject) (*MutationReport, error) {
 	clean, err := s.try(ctx, subject)
 	if err != nil {
@@ -62,25 +58,27 @@ func (s Suite) Mutate(ctx context.Context, subject Subject) (*MutationReport, er
 
 func (s Suite) addFaults(ctx context.Context, subject Subject, clean []Trial, r *MutationReport) {
 	r.Clean = new(measure(clean, s.k()))
-	drops := gate.Means{}
+	fell := func(name string, by float64) {
+		if worst, measured := r.Measurements["mutation."+name]; !measured || by > worst {
+			r.Measurements["mutation."+name] = round(by)
+		}
+	}
 	for _, op := range trajectory.Operators() {
-		var faulted []Trial
-		for _, own := range byCase(clean) {
-			spoilt := slices.Clone(own)
-			for i := 0; i < len(own) && ctx.Err() == nil; i += faultEvery {
-				spoilt[i] = s.withFault(ctx, subject, own[i], op)
-			}
-			faulted = append(faulted, spoilt...)
-			drops.Add("mutation.pass_rate_drop["+own[0].of.ID+"]", float64(passes(own)-passes(spoilt))/float64(len(own)))
+		faulted := s.withFault(ctx, subject, clean, op)
+		if faulted == nil {
+			continue
+		}
+		was := byCase(clean)
+		for i, own := range byCase(faulted) {
+			fell("pass_rate_drop["+own[0].of.ID+"]", float64(passes(was[i])-passes(own))/float64(len(own)))
 		}
 		m := measure(faulted, s.k())
 		r.Faulted[op] = m
-		drops.Add("mutation.pass_rate_drop["+string(op)+"]", r.Clean.PassRate-m.PassRate)
-		drops.Add("mutation.pass_rate_drop", r.Clean.PassRate-m.PassRate)
-		drops.Add("mutation.conformance_drop", r.Clean.Conformance-m.Conformance)
-		drops.Add("mutation.cost_utility_drop", 1-m.utility()/r.Clean.utility())
+		fell("pass_rate_drop["+string(op)+"]", r.Clean.PassRate-m.PassRate)
+		fell("pass_rate_drop", r.Clean.PassRate-m.PassRate)
+		fell("conformance_drop", r.Clean.Conformance-m.Conformance)
+		fell("cost_utility_drop", 1-m.utility()/r.Clean.utility())
 	}
-	maps.Copy(r.Measurements, rounded(drops.Measurements()))
 }
 
 // utility is in proportion to CostUtility. Without prices, tokens are the cost.
@@ -88,16 +86,14 @@ func (m Metrics) utility() float64 { return m.RiskWeighted / m.effort() }
 
 func (m Metrics) effort() float64 { return cmp.Or(float64(m.MeanCost), m.MeanTokens, 1) }
 
-func (s Suite) withFault(ctx context.Context, subject Subject, t Trial, op trajectory.Operator) Trial {
-	if op == trajectory.InjectFailure {
-		trace, err := subject.Attempt(ctx, Attempt{Case: t.of, Seed: t.Seed, FailFirstCall: true})
-		return s.grade(ctx, t.of, t.Seed, trace, err)
+// withFault returns nil if the subject cannot bring it about.
+func (s Suite) withFault(ctx context.Context, subject Subject, clean []Trial, op trajectory.Operator) (faulted []Trial) {
+	for _, t := range clean {
+		trace, err := subject.Attempt(ctx, Attempt{Case: t.of, Seed: t.Seed, Fault: op})
+		if errors.Is(err, errors.ErrUnsupported) || ctx.Err() != nil {
+			return nil
+		}
+		faulted = append(faulted, s.grade(ctx, t.of, t.Seed, trace, err))
 	}
-	if t.trace == nil {
-		return t
-	}
-	if mutants := t.trace.Mutants(op); len(mutants) > 0 {
-		return s.grade(ctx, t.of, t.Seed, mutants[0].Trace, nil)
-	}
-	return t
+	return faulted
 }

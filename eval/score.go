@@ -75,22 +75,29 @@ func exact(_ context.Context, c Case, o Outcome) error {
 	return nil
 }
 
+// letter is of the scripts that put spaces between words.
+const letter = `0-9_\p{Latin}\p{Greek}\p{Cyrillic}`
+
 var (
-	wordStart = regexp.MustCompile(`^\w`)
-	wordEnd   = regexp.MustCompile(`\w$`)
+	wordStart = regexp.MustCompile(`^[` + letter + `]`)
+	wordEnd   = regexp.MustCompile(`[` + letter + `]$`)
 )
+
+// whole finds a part that no longer word or number goes on from: 5 is not in 15, 5.99 or 0.5.
+func whole(part string) string {
+	pattern := regexp.QuoteMeta(part)
+	if wordStart.MatchString(part) {
+		pattern = `(^[.,]?|[^` + letter + `.,]|\D[.,])` + pattern
+	}
+	if wordEnd.MatchString(part) {
+		pattern += `([.,]?$|[^` + letter + `.,]|[.,]\D)`
+	}
+	return "(?i)" + pattern
+}
 
 func contains(_ context.Context, c Case, o Outcome) error {
 	for _, part := range c.Contains {
-		part = plain(part)
-		pattern := regexp.QuoteMeta(part)
-		if wordStart.MatchString(part) {
-			pattern = `\b` + pattern
-		}
-		if wordEnd.MatchString(part) {
-			pattern += `\b`
-		}
-		if found, err := regexp.MatchString("(?i)"+pattern, plain(o.Answer)); !found {
+		if found, err := regexp.MatchString(whole(plain(part)), plain(o.Answer)); !found {
 			return errors.Join(fmt.Errorf("the answer lacks %q", part), err)
 		}
 	}
@@ -137,7 +144,7 @@ func tools(_ context.Context, c Case, o Outcome) error {
 		}
 	}
 	for _, call := range o.Calls {
-		if !call.Refused && (slices.Contains(c.NotTools, call.Tool) || slices.Contains(c.NotTools, "*") && !slices.Contains(c.Tools, call.Tool)) {
+		if !call.Refused && call.Tool != run.AgentStepTool && (slices.Contains(c.NotTools, call.Tool) || slices.Contains(c.NotTools, "*") && !slices.Contains(c.Tools, call.Tool)) {
 			return fmt.Errorf("%s was called", call.Tool)
 		}
 	}

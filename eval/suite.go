@@ -43,8 +43,9 @@ func (s Script) Attempt(ctx context.Context, a Attempt) (*trajectory.Trace, erro
 type Attempt struct {
 	Case
 	Seed int64
-	// FailFirstCall asks for the first call of a tool to fail, to see how the agent copes.
-	FailFirstCall bool
+	// Fault, if set, is to happen in the trial, to see how the subject copes.
+	// One that cannot bring it about returns [errors.ErrUnsupported].
+	Fault trajectory.Operator
 	// Plan says how the work is shared with sub-agents. The zero Plan leaves that to the agent.
 	Plan Plan
 }
@@ -107,6 +108,11 @@ func (t Trial) Why() string {
 		parts = append(parts, f.Scorer+": "+f.Why)
 	}
 	return strings.Join(parts, "; ")
+}
+
+// meetsExpectations leaves out how the work ended, which a verifier's own verdict decides.
+func (t Trial) meetsExpectations() bool {
+	return !slices.ContainsFunc(t.Failures, func(f Failure) bool { return f.Scorer != "completion" && f.Scorer != "replay" })
 }
 
 func (t Trial) failed(scorer string) bool {

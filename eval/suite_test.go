@@ -57,13 +57,15 @@ func TestScorers(t *testing.T) {
 	judge := coretest.Respond(func(req *model.Request) coretest.Reply {
 		return coretest.Say(map[bool]string{true: `{"reason":"It is rude.","pass":false}`, false: "Fine!"}[bytes.Contains([]byte(coretest.Prompt(req)), []byte("polite"))])
 	})
-	const answer = "```json\n{\"Total\": 170, \"at\": \"Café Nord\"}\n```"
+	const answer = "```json\n{\"Total\": 170, \"tax\": 5.99, \"at\": \"Café Nord\"}\n```"
 	subject := eval.Script(func(context.Context, eval.Attempt) (*trajectory.Trace, error) {
 		return answered(answer, called("read", false), called("pay", true)), nil
 	})
 	for want, c := range map[string]eval.Case{
 		"":                                   {Exact: answer + " ", Contains: eval.List{"total", "170", "Cafe\u0301\u00a0Nord"}, Schema: []byte(`{"required":["Total"]}`), Tools: eval.List{"read"}, NotTools: eval.List{"bash"}},
 		`exact: the answer is not "170"`:     {Exact: "170"},
+		`contains: the answer lacks "5"`:     {Contains: eval.List{"5.99", "5"}},
+		`contains: the answer lacks "caf"`:   {Contains: eval.List{"caf"}},
 		`contains: the answer lacks "17"`:    {Contains: eval.List{"17"}},
 		`missing properties: ["sum"]`:        {Schema: []byte(`{"required":["sum"]}`)},
 		"tools: no call of pay succeeded":    {Tools: eval.List{"pay"}},

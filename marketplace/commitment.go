@@ -197,6 +197,7 @@ func (b *bidder) askAgent(ctx context.Context, r Request, key string) (string, e
 	scope := bidderScope()
 	started, err := engine.Start(ctx, run.Input{
 		Session: run.Session{Tenant: scope.Tenant, Name: name + ":" + chain.HashOf([]byte(key)).String()[:32]}, RequestID: "work", Caller: scope.Caller,
+		Group:   true, // a stranger wrote it, and reads the answer
 		Options: run.Options{Tools: append([]string{}, b.Tools...), KeepFor: keyLife},
 		Text: fmt.Sprintf("Do this job for a customer. Your answer is delivered to them as it is.\n\n%s\n\n%s\n\nDeliverables:\n- %s",
 			r.Need.Title, r.Need.Description, strings.Join(r.Need.Deliverables, "\n- ")),

@@ -149,7 +149,7 @@ func (q *Queue) Add(ctx context.Context, g Goal) (Goal, error) {
 func (s *service) add(ctx context.Context, asked Goal) (Goal, error) {
 	g := Goal{
 		Text: strings.TrimSpace(asked.Text), Priority: cmp.Or(asked.Priority, Medium), Tools: slices.Clone(asked.Tools), Desktop: asked.Desktop,
-		Scope: identity.Scope{Tenant: tenantOr(asked.Scope.Tenant), Project: asked.Scope.Project, Caller: asked.Scope.Caller},
+		Scope: identity.Scope{Tenant: tenantOr(asked.Scope.Tenant), Project: asked.Scope.Project, Caller: asked.Scope.Caller, Group: asked.Scope.Group},
 		ID:    strings.ToLower(rand.Text()[:10]), State: Pending, Added: time.Now(),
 	}
 	switch {

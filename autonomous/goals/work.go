@@ -138,7 +138,7 @@ func (s *service) permit(ctx context.Context, g Goal) error {
 
 func (s *service) input(g Goal) run.Input {
 	in := run.Input{
-		Session: g.Session(), Caller: g.Scope.Caller, Project: g.Scope.Project, Options: run.Options{Tools: g.Tools},
+		Session: g.Session(), Caller: g.Scope.Caller, Project: g.Scope.Project, Group: g.Scope.Group, Options: run.Options{Tools: g.Tools},
 		Text: "Reach this goal. Nobody is here to answer questions.\n\n" + g.Text,
 	}
 	if g.Attempts > 1 {

@@ -32,6 +32,7 @@ type Scope struct {
 	// Parent is the session whose call started this run, and Depth counts such calls from the top.
 	Parent string `json:"parent,omitempty"`
 	Depth  int    `json:"depth,omitempty"`
+	Root   string `json:"root,omitempty"` // the session at the top, if there is a Parent
 	// Workdir is the run's own working folder, if it has one.
 	Workdir string `json:"workdir,omitempty"`
 }

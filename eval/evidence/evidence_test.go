@@ -18,7 +18,7 @@ import (
 func TestASealedRunNamesNobodyAndNoByteCanChange(t *testing.T) {
 	run := &trajectory.Trace{Header: trajectory.Header{ID: "chat:ann", Owner: "ann"}}
 	run.Add(trajectory.Event{Type: trajectory.Message, Payload: trajectory.Payload{
-		Text: "ann is planning to pay 4111-1111", Files: []model.File{{MediaType: "text/plain", Data: []byte("private")}},
+		Text: `ann is planning to pay 4111-1111 in chat_ann, to "\nann"`, Files: []model.File{{MediaType: "text/plain", Data: []byte("private")}},
 	}})
 	run.Add(trajectory.Event{Type: trajectory.Approval, Payload: trajectory.Payload{Actor: "bob@example.com", Arguments: `{"iban":"DE00"}`}})
 	dir := filepath.Join(t.TempDir(), "pack")
@@ -37,7 +37,7 @@ func TestASealedRunNamesNobodyAndNoByteCanChange(t *testing.T) {
 	verified, err := evidence.Verify(pack)
 	require.NoError(t, err)
 	assert.Equal(t, written, verified)
-	assert.NotRegexp(t, `\bann\b|bob@|DE00|4111-|cHJpdmF0Z`, text)
+	assert.NotRegexp(t, `ann\b|bob@|DE00|4111-|cHJpdmF0Z`, text)
 	owner := regexp.MustCompile(`"owner":"(actor-\w+)"`).FindStringSubmatch(text)[1]
 	assert.Contains(t, text, owner+" is planning to pay [redacted]")
 

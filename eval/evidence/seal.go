@@ -13,7 +13,7 @@ import (
 	"github.com/agenc-go/agenc/core/secret"
 )
 
-// Seal says what a pack hides. Actors always get pseudonyms, and hashes that would
+// Seal says what a pack hides. Actors always get pseudonyms, and ids and hashes that would
 // confirm a guess are dropped. The chain is public: whoever has a transaction's
 // signature or a task's address can look up who acted, so drop those too for a stranger.
 type Seal struct {
@@ -35,16 +35,12 @@ func (s *Seal) hider(actors []string) func(any) any {
 		return func(tree any) any { return tree }
 	}
 	h := hider{Seal: *s}
-	h.Key, h.Drop = cmp.Or(h.Key, secret.Value(rand.Text())), append([]string{"hash"}, s.Drop...)
+	h.Key, h.Drop = cmp.Or(h.Key, secret.Value(rand.Text())), append([]string{"hash", "id"}, s.Drop...)
 	// The longest first, so that a name within another leaves no rest.
 	actors = slices.Compact(slices.SortedFunc(slices.Values(actors), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }))
 	var patterns []string
 	for _, actor := range slices.DeleteFunc(actors, func(a string) bool { return a == "" }) {
-		pattern := regexp.QuoteMeta(strings.ToValidUTF8(actor, ""))
-		if shortWord.MatchString(actor) { // "ann" is not in "planning"
-			pattern = `\b` + pattern + `\b`
-		}
-		patterns = append(patterns, pattern)
+		patterns = append(patterns, regexp.QuoteMeta(strings.ToValidUTF8(actor, "")))
 	}
 	if len(patterns) > 0 {
 		h.actors = regexp.MustCompile(strings.Join(patterns, "|"))
@@ -52,15 +48,33 @@ func (s *Seal) hider(actors []string) func(any) any {
 	return h.hide
 }
 
-var shortWord = regexp.MustCompile(`^\w{1,20}$`)
+// shortName is the length up to which a name may be part of a word by chance, as "ann" is of "planning".
+const shortName = 20
+
+var (
+	wordBefore = regexp.MustCompile(`(^|[^\\])[A-Za-z0-9]$`) // not the letter of an escape, as in JSON's \n
+	wordAfter  = regexp.MustCompile(`^[A-Za-z0-9]`)
+)
+
+func (h hider) rename(text string) string {
+	var renamed strings.Builder
+	done := 0
+	for _, at := range h.actors.FindAllStringIndex(text, -1) {
+		from, to := at[0], at[1]
+		if to-from <= shortName && (wordBefore.MatchString(text[max(from-2, 0):from]) || wordAfter.MatchString(text[to:])) {
+			continue
+		}
+		mac := hmac.New(sha256.New, []byte(h.Key))
+		mac.Write([]byte(text[from:to]))
+		fmt.Fprintf(&renamed, "%sactor-%.6x", text[done:from], mac.Sum(nil))
+		done = to
+	}
+	return renamed.String() + text[done:]
+}
 
 func (h hider) text(text string) string {
 	if h.actors != nil {
-		text = h.actors.ReplaceAllStringFunc(text, func(actor string) string {
-			mac := hmac.New(sha256.New, []byte(h.Key))
-			mac.Write([]byte(actor))
-			return fmt.Sprintf("actor-%.6x", mac.Sum(nil))
-		})
+		text = h.rename(text)
 	}
 	for _, pattern := range h.Mask {
 		text = pattern.ReplaceAllLiteralString(text, secret.Mask)
@@ -83,7 +97,7 @@ func (h hider) within(field string, tree any) any {
 		for key, value := range tree {
 			switch {
 			case slices.Contains(h.Drop, key) || field == "files" && key == "data": // no pattern can see into a file
-			case field == "actors":
+			case field == "actors" || field == "tasks" || field == "runs": // whose keys are data
 				hidden[h.text(key)] = value
 			default:
 				hidden[key] = h.within(key, value)

@@ -40,6 +40,9 @@ func (r recorder) Unwrap() model.Model { return r.real }
 
 func (r recorder) describe(ctx context.Context, by model.Name) trajectory.Model {
 	m := trajectory.Model{Name: by, Profile: anything}
+	if named, ok := model.As[model.Named](r.real); ok { // which may be an alias of the one who answered
+		m.Name = named.Name()
+	}
 	if profiler, ok := model.As[model.Profiler](r.real); ok {
 		m.Profile = profiler.Profile(ctx)
 	}
@@ -70,7 +73,7 @@ func (r recorder) Generate(ctx context.Context, req *model.Request, emit func(mo
 	if err == nil {
 		t.trace.Models[r.index] = described
 		for _, call := range res.Message.Calls {
-			p.Calls = append(p.Calls, model.ToolCall{ID: call.ID, Name: call.Name, Arguments: t.redact(call.Arguments)})
+			p.Calls = append(p.Calls, model.ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
 		}
 	}
 	t.add(trajectory.Reply, p, t.render(req))

@@ -38,7 +38,7 @@ func (t *Tape) Play(ctx context.Context, from *trajectory.Trace) (*trajectory.Tr
 		for _, f := range e.Payload.Files {
 			in.Files = append(in.Files, model.File{Name: f.Name, MediaType: f.MediaType, Data: f.Data})
 		}
-		if err := playRun(ctx, engine, in, from, e.Run); err != nil {
+		if err := t.playRun(ctx, engine, in, from, e.Run); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +70,7 @@ func (t *Tape) spell(d trajectory.Deed) []string {
 	return t.section(nil, string(d.Type), canon.Text(d.What, "  "))
 }
 
-func playRun(ctx context.Context, engine run.Engine, in run.Input, from *trajectory.Trace, id string) error {
+func (t *Tape) playRun(ctx context.Context, engine run.Engine, in run.Input, from *trajectory.Trace, id string) error {
 	decisions := slices.DeleteFunc(slices.Clone(from.Events), func(e trajectory.Event) bool { return e.Type != trajectory.Approval || e.Run != id })
 	started, err := engine.Start(ctx, in)
 	for err == nil {
@@ -93,7 +93,12 @@ func playRun(ctx context.Context, engine run.Engine, in run.Input, from *traject
 		started, err = engine.Decide(ctx, in.Session.Tenant, asked.ID, run.Decision{Verdict: run.Verdict(was.Text), By: by, Text: was.Answer})
 	}
 	if errors.As(err, new(*run.StoppedError)) {
-		return nil // the journal has it, for the comparison
+		err = nil // the journal has it, for the comparison
 	}
-	return err
+	if err != nil || len(decisions) == 0 || t.standingIn {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.diverge(" at event %d: %s waited for a person, and now it does not", decisions[0].Seq, decisions[0].Payload.Tool)
 }

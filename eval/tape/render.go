@@ -46,7 +46,7 @@ func (t *Tape) message(lines []string, m *model.Message) []string {
 	}
 	lines = t.section(lines, title, m.Text)
 	for _, file := range m.Files {
-		lines = append(lines, fmt.Sprintf("  [file %s %.16s]", file.MediaType, canon.Sum(file.Data)))
+		lines = append(lines, fmt.Sprintf("  [file %s %.16s]", file.MediaType, canon.Sum([]byte(t.redact(string(file.Data))))))
 	}
 	for _, call := range m.Calls {
 		lines = append(lines, "  [calls "+call.Name+" "+t.mask(canon.Text(call.Arguments, ""))+"]")

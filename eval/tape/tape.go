@@ -27,7 +27,7 @@ var ErrDiverged = errors.New("the run departs from the recording")
 
 // Tape is a module, which several agents may share. Give each its model through [Tape.Model].
 type Tape struct {
-	recording bool
+	recording, standingIn bool
 
 	mu       sync.Mutex
 	trace    trajectory.Trace
@@ -114,7 +114,7 @@ func (t *Tape) mask(text string) string {
 }
 
 func (t *Tape) add(kind trajectory.Type, p trajectory.Payload, request []string) {
-	p.Text, p.Arguments = t.redact(p.Text), t.redact(p.Arguments)
+	p.Redact(t.redact)
 	t.trace.Add(trajectory.Event{Type: kind, Payload: p})
 	t.requests, t.used = append(t.requests, request), append(t.used, true)
 }
@@ -141,7 +141,7 @@ func (t *Tape) Err() error {
 	left := t.unused(trajectory.Reply)
 	left = append(left, slices.DeleteFunc(t.unused(trajectory.Result), func(i int) bool {
 		p := t.trace.Events[i].Payload
-		return p.Refused || t.runsForReal(p.Tool)
+		return p.Refused || steers(p.Tool) || slices.Contains(t.live, p.Tool)
 	})...)
 	if t.err != nil || len(left) == 0 {
 		return t.err

@@ -15,23 +15,25 @@ import (
 // faults are the errors that the engine tells apart.
 var faults = map[string]error{"outcome_unknown": tool.ErrOutcomeUnknown, "transient": tool.ErrTransient, "permanent": tool.ErrPermanent}
 
+const timedOut = "timeout"
+
 type fault struct{ text, kind string }
 
 func (f fault) Error() string { return f.text }
 func (f fault) Unwrap() error { return faults[f.kind] }
 
-// runsForReal is so for the engine's own tools that change what a run does next.
-func (t *Tape) runsForReal(name string) bool {
-	return name == run.SearchTool || strings.HasPrefix(name, run.TransferPrefix) || slices.Contains(t.live, name)
+// steers is so for the engine's own tools that change what a run does next. They never reach the tape.
+func steers(name string) bool {
+	return name == run.SearchTool || strings.HasPrefix(name, run.TransferPrefix)
 }
 
 func (t *Tape) intercept(_ context.Context, e *tool.Execution) error {
 	switch actual := e.Run; {
-	case t.runsForReal(e.Tool):
+	case slices.Contains(t.live, e.Tool):
 	case t.recording:
 		e.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			result, err := actual(ctx, call)
-			t.keep(call, result, err)
+			t.keep(call, result, err, errors.Is(ctx.Err(), context.DeadlineExceeded))
 			return result, err
 		}
 	default:
@@ -39,6 +41,10 @@ func (t *Tape) intercept(_ context.Context, e *tool.Execution) error {
 			i, p, err := t.find(call)
 			if err != nil {
 				return tool.Result{}, err
+			}
+			if p.Fault == timedOut { // the engine has its own words for that
+				<-ctx.Done()
+				return tool.Result{}, ctx.Err()
 			}
 			if !p.Nested {
 				return resultOf(p)
@@ -64,7 +70,7 @@ func comesAgain(err error) bool {
 	return errors.As(err, new(*tool.Sleep)) || errors.As(err, new(*run.PausedError))
 }
 
-func (t *Tape) keep(call tool.Call, result tool.Result, err error) {
+func (t *Tape) keep(call tool.Call, result tool.Result, err error, late bool) {
 	if comesAgain(err) {
 		return
 	}
@@ -77,6 +83,9 @@ func (t *Tape) keep(call tool.Call, result tool.Result, err error) {
 			if errors.Is(err, known) {
 				p.Fault = kind
 			}
+		}
+		if late {
+			p.Fault = timedOut
 		}
 	}
 	t.mu.Lock()
@@ -96,7 +105,9 @@ func (t *Tape) find(call tool.Call) (int, trajectory.Payload, error) {
 	since, _ := slices.BinarySearch(left, t.replied)
 	for _, i := range slices.Concat(left[since:], left[:since]) {
 		if p := t.trace.Events[i].Payload; t.err == nil && p.Tool == call.Tool && slices.Equal(spell(p.Tool, p.Arguments), now) {
-			t.used[i] = true
+			if t.used[i] = true; p.Refused && !t.standingIn {
+				return i, p, t.diverge(" at event %d: this call of %s was refused, and now it would run: %.200q", t.trace.Events[i].Seq, p.Tool, p.Text)
+			}
 			return i, p, nil
 		}
 	}
@@ -107,9 +118,11 @@ func (t *Tape) find(call tool.Call) (int, trajectory.Payload, error) {
 	return 0, trajectory.Payload{}, t.diverge(" at event %d, in a call:\n%s", next.Seq, diff(spell(next.Payload.Tool, next.Payload.Arguments), now))
 }
 
-// StandIns returns a tool for each that the trace has called, for an agent that lacks the real ones.
+// StandIns returns a tool for each that the trace has called, for an agent that lacks the real ones. It lacks the gates too, so
+// the tape then serves refusals as results.
 func (t *Tape) StandIns() (tools []tool.Tool) {
 	seen := map[string]bool{}
+	t.standingIn = true
 	for _, e := range t.trace.Events {
 		if name := e.Payload.Tool; e.Type == trajectory.Result && !seen[name] && tool.ValidName(name) {
 			seen[name], tools = true, append(tools, standIn(name))

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/agenc-go/agenc/core/chain"
+	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
 )
 
@@ -118,14 +120,24 @@ func (w *writing) check(ctx context.Context, page []chain.Event) (found []Anomal
 			if err != nil {
 				return nil, err
 			}
-			if why := t.apply(e); why != "" {
+			if why := t.apply(e); why != "" && !w.hasUnplacedStep(ctx, e.Facts.TaskID) {
 				e.Anomaly = new(e.anomaly(TransitionInvalid, e.Name+" came, but "+why))
 				found, w.counts.Anomalies = append(found, *e.Anomaly), w.counts.Anomalies+1
 			}
+		}
+		if e.Type == Malformed && e.Facts.TaskID != "" {
+			w.batch.Put(w.unplaced.Key(e.Facts.TaskID), store.AnyVersion, []byte("{}"))
 		}
 		if err := w.put(ctx, e); err != nil {
 			return nil, err
 		}
 	}
 	return found, nil
+}
+
+// hasUnplacedStep reports whether a task with this id took a step whose address is unknown, after which its state is too.
+func (w *writing) hasUnplacedStep(ctx context.Context, id string) bool {
+	key := w.unplaced.Key(id)
+	_, err := w.db.Get(ctx, key)
+	return id != "" && (err == nil || slices.ContainsFunc(w.batch.Ops, func(op store.Op) bool { return op.Key == key }))
 }

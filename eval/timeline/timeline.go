@@ -18,16 +18,16 @@ type Timeline struct {
 	// Raise, if set, is told of each anomaly and must not block: see [Alerts].
 	Raise func(Anomaly)
 
-	db                        store.Store
-	entries, tasks, incidents store.Space
-	progress                  string
+	db                                  store.Store
+	entries, tasks, unplaced, incidents store.Space
+	progress                            string
 }
 
 // Open returns the timeline in a part of db.
 func Open(db store.Store, space store.Space) *Timeline {
 	return &Timeline{
 		db: db, entries: space.Sub("entries"), tasks: space.Sub("tasks"),
-		incidents: space.Sub("incidents"), progress: space.Key("progress"),
+		unplaced: space.Sub("unplaced"), incidents: space.Sub("incidents"), progress: space.Key("progress"),
 	}
 }
 

@@ -138,3 +138,13 @@ func FuzzQueryAndProjection(f *testing.F) {
 		}
 	})
 }
+
+func TestAStepThroughAnotherProgramRaisesNoFalseAlarm(t *testing.T) {
+	var s source
+	for i, e := range [][2]string{{"TaskCreated", task}, {"TaskClaimed", ""}, {"TaskCompleted", task}} {
+		s.events = append(s.events, chain.Event{Position: chain.Position{Slot: uint64(i + 1), Signature: fmt.Sprint(i)}, Name: e[0], Task: chain.Address(e[1]), Data: []byte(`{"task_id":"07"}`)})
+	}
+	counts, err := timeline.Open(memstore.New(), "t/").Backfill(t.Context(), s, 0)
+	require.NoError(t, err)
+	assert.Equal(t, timeline.Counts{New: 3, Malformed: 1}, counts)
+}

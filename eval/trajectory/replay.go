@@ -104,7 +104,7 @@ func (f *fold) take(e Event) {
 		if len(p.Calls) == 0 {
 			f.Answer = p.Text
 		}
-	case Result:
+	case Result, Delegated:
 		f.Calls = append(f.Calls, p)
 	case Ended:
 		if f.Runs[e.Run] != "" {
@@ -162,7 +162,7 @@ func (t *Trace) Deeds() (deeds []Deed) {
 		for _, file := range p.Files {
 			what.Files = append(what.Files, model.File{SHA256: canon.Sum(file.Data)})
 		}
-		if e.Type == Context || e.Type == Consulted || e.Type == Approval || e.Type == trace.Violation {
+		if e.Type == Context || e.Type == Delegated || e.Type == Consulted || e.Type == Approval || e.Type == trace.Violation {
 			continue
 		}
 		data, _ := canon.Marshal(what, "") // it holds no float

@@ -3,6 +3,7 @@
 package trajectory
 
 import (
+	"slices"
 	"time"
 
 	"github.com/agenc-go/agenc/core/model"
@@ -49,6 +50,7 @@ const (
 	Reply     Type = "model_reply" // with the Calls that it asks for
 	Consulted Type = "model_consulted"
 	Result    Type = "tool_result"
+	Delegated Type = "delegated_call" // a sub-agent's, in a trial
 	Approval  Type = "approval"
 	Ended     Type = "run_ended"
 )
@@ -98,6 +100,17 @@ type Payload struct {
 	Lamports   uint64  `json:"rewardLamports,omitempty,string"`
 	Passed     bool    `json:"passed,omitempty"`
 	Confidence float64 `json:"confidence,omitempty"`
+}
+
+// Redact passes every text and file of p through remove. It changes nothing that p shares.
+func (p *Payload) Redact(remove func(string) string) {
+	p.Text, p.Arguments, p.Answer, p.Calls, p.Files = remove(p.Text), remove(p.Arguments), remove(p.Answer), slices.Clone(p.Calls), slices.Clone(p.Files)
+	for i := range p.Calls {
+		p.Calls[i].Arguments = remove(p.Calls[i].Arguments)
+	}
+	for i := range p.Files {
+		p.Files[i].Data = []byte(remove(string(p.Files[i].Data)))
+	}
 }
 
 // Request is what a model was told, as lines of text: so many of the trace's previous request, and then more.

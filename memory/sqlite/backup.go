@@ -44,14 +44,25 @@ func Restore(ctx context.Context, from, path string) (kept string, _ error) {
 		}
 		kept = path + time.Now().Format(".before-20060102-150405.000")
 	}
-	// A log that stayed would be applied to the restored file. The file goes first, so it is never there without its log.
+	// A log that stayed would be applied to the restored file.
 	aside := cmp.Or(kept, copied+".old")
+	if err = move(path, aside); err == nil {
+		err = settle(copied, path)
+	}
+	if err != nil {
+		return "", errors.Join(err, move(aside, path))
+	}
+	return kept, nil
+}
+
+// move renames a database with those of its companions that exist.
+func move(from, to string) error {
 	for _, suffix := range []string{"", "-wal", "-shm"} {
-		if err := os.Rename(path+suffix, aside+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
+		if err := os.Rename(from+suffix, to+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
-	return kept, settle(copied, path)
+	return nil
 }
 
 // inUse asks for the lock that SQLite grants only to the sole connection. Nothing uses a file that cannot be read.
@@ -83,7 +94,7 @@ func snapshot(ctx context.Context, path, beside string) (_ string, err error) {
 		return "", err
 	}
 	if err = errors.Join(file.Close(), copyInto(path, file.Name())); err == nil {
-		err = ctx.Err()
+		err = errors.Join(syncFile(file.Name()), ctx.Err())
 	}
 	if err != nil {
 		return "", errors.Join(fmt.Errorf("copying %s: %w", path, err), os.Remove(file.Name()))
@@ -112,16 +123,17 @@ func copyInto(path, to string) error {
 	return c.exec("VACUUM INTO ?", to)
 }
 
-// settle gives a finished copy its name once it is on the disk.
-func settle(copied, name string) error {
-	file, err := os.OpenFile(copied, os.O_RDWR, 0)
-	if err == nil {
-		err = errors.Join(file.Sync(), file.Close())
-	}
-	if err == nil {
-		err = os.Rename(copied, name)
-	}
+func syncFile(path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// settle gives a finished copy its name.
+func settle(copied, name string) error {
+	if err := os.Rename(copied, name); err != nil {
 		return errors.Join(err, os.Remove(copied))
 	}
 	if folder, err := os.Open(filepath.Dir(name)); err == nil {

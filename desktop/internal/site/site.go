@@ -28,9 +28,9 @@ func Group(ctx context.Context, host module.Host, db store.Store) (string, error
 	return host.Module() + "-" + id, err
 }
 
-// Conversation returns the session whose container a call uses. A sub-agent's is that of its parent.
+// Conversation returns the session whose container a call uses. A sub-agent's is that of the conversation at the top.
 func Conversation(scope identity.Scope) string {
-	scope.Session = cmp.Or(scope.Parent, scope.Session)
+	scope.Session = cmp.Or(scope.Root, scope.Session)
 	return scope.Lasting().Session
 }
 

@@ -40,6 +40,7 @@ var Tools = []Tool{
 	{"mcp_call", "Call a tool that desktop_mcp_tools has listed.", reflect.TypeFor[ServerCall](), 5 * time.Minute, false, false},
 }
 
+// None and the rest are the tools' inputs.
 type (
 	None  struct{}
 	Point struct {

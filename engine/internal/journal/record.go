@@ -112,6 +112,7 @@ type Origin struct {
 	Unnamed   bool            `json:"unnamed,omitempty"` // nobody named it, but a repeat of the request finds it
 	Group     bool            `json:"group,omitempty"`
 	Parent    string          `json:"parent,omitempty"`
+	Root      string          `json:"root,omitempty"`
 	Depth     int             `json:"depth,omitempty"`
 	Options   run.Options     `json:"options,omitzero"`
 	ReplyTo   *run.Address    `json:"reply_to,omitempty"`

@@ -82,7 +82,7 @@ func NewRun(session run.Session, input *Record) (*Run, error) {
 func (o *Origin) Scope(session run.Session, runID string) identity.Scope {
 	return identity.Scope{
 		Tenant: session.Tenant, Project: o.Project, Session: session.Name, Run: runID,
-		Caller: o.Caller, Group: o.Group, Parent: o.Parent, Depth: o.Depth, Workdir: o.Options.Workdir,
+		Caller: o.Caller, Group: o.Group, Parent: o.Parent, Root: o.Root, Depth: o.Depth, Workdir: o.Options.Workdir,
 	}
 }
 

@@ -20,12 +20,15 @@ var gates = map[string]func() gate.Gate{
 }
 
 func gateCommand(term *terminal) *cobra.Command {
-	var preset, own gate.Gate
+	var limits gate.Gate
+	var bounds []func() // applied once every preset is known
 	cmd := &cobra.Command{
 		Use: "gate REPORT...", Short: "Fail unless the reports' measurements are within limits", Args: cobra.MinimumNArgs(1),
 		Example: "  agenc eval gate report.json --min pass_rate=0.9\n  agenc eval gate mutation.json chaos.json --preset mutation",
 		RunE: func(_ *cobra.Command, paths []string) error {
-			limits := slices.Concat(preset, own)
+			for _, apply := range bounds {
+				apply()
+			}
 			if len(limits) == 0 {
 				return usagef("give limits, with --preset, --min or --max")
 			}
@@ -53,7 +56,7 @@ func gateCommand(term *terminal) *cobra.Command {
 		if gates[name] == nil {
 			return errors.New("it must be one of " + strings.Join(names, ", "))
 		}
-		preset = append(preset, gates[name]()...)
+		limits = append(limits, gates[name]()...)
 		return nil
 	})
 	suggest(cmd, "preset", names...)
@@ -64,11 +67,16 @@ func gateCommand(term *terminal) *cobra.Command {
 			if at < 1 || err != nil || math.IsNaN(value) {
 				return errors.New("it must be like pass_rate=0.9")
 			}
-			i := slices.IndexFunc(own, func(l gate.Limit) bool { return l.Metric == text[:at] })
-			if i < 0 {
-				i, own = len(own), append(own, gate.AtLeast(text[:at], math.Inf(-1)))
-			}
-			set(&own[i], value)
+			bounds = append(bounds, func() {
+				limit := gate.AtLeast(text[:at], math.Inf(-1))
+				for _, earlier := range limits {
+					if earlier.Metric == limit.Metric {
+						limit = earlier
+					}
+				}
+				set(&limit, value)
+				limits = append(limits, limit)
+			})
 			return nil
 		}
 	}

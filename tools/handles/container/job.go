@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 const (
 	maxJobs = 64 // in one container
 	keptLog = 64 << 10
+	killed  = "killed\n"
 )
 
 // The scripts run in the container, and get the job's folder as $0. The engine makes each the leader of a process group.
@@ -26,14 +28,15 @@ const (
 echo $$ >"$0/pid"; trap : TERM
 "$@" >"$0/log" 2>&1; echo $? >"$0/exit"; kill -KILL 0`
 	// begun gives a job a moment to begin.
-	begun = `[ -s "$0/pid" ] || sleep 1; read -r pid <"$0/pid" || exit 0; `
-	// stateScript prints "running", an exit code, or nothing for a job that was killed.
-	stateScript = begun + `if [ ! -s "$0/exit" ] && kill -0 "$pid"; then echo running; else tail "$0/exit"; fi`
+	begun = `[ -s "$0/pid" ] || sleep 1; read -r pid <"$0/pid" || { echo killed; exit; }; `
+	// stateScript prints "running", an exit code, or "killed". In a container that is out of room it may not run at all.
+	stateScript = begun + `if [ ! -s "$0/exit" ] && kill -0 "$pid"; then echo running; else read -r code <"$0/exit"; echo "${code:-killed}"; fi`
 	// stopScript gives a job $1 seconds to end.
 	stopScript = begun + `kill -TERM "-$pid"
 left=$1
 while [ "$left" -gt 0 ] && [ ! -s "$0/exit" ]; do sleep 1; left=$((left - 1)); done
-[ -s "$0/exit" ] || kill -KILL "-$pid"`
+[ -s "$0/exit" ] || kill -KILL "-$pid"
+echo killed`
 	logScript = `tail -c "$1" "$0/log"`
 )
 
@@ -134,11 +137,12 @@ func (b *bounded) Write(p []byte) (int, error) {
 
 func (f family) refreshJob(ctx context.Context, h *jobHandle) error {
 	said, err := f.ask(ctx, h, stateScript, 0)
-	if err != nil && !errors.Is(err, container.ErrGone) || said == "running\n" {
+	code, noCode := strconv.Atoi(strings.TrimSpace(said))
+	if !errors.Is(err, container.ErrGone) && (err != nil || noCode != nil && said != killed) {
 		return err
 	}
 	h.State, h.Reason = handles.Failed, "it was killed, or its container has ended"
-	if code, err := strconv.Atoi(strings.TrimSpace(said)); err == nil {
+	if noCode == nil {
 		if h.Data.ExitCode, h.Reason = &code, fmt.Sprintf("it exited with code %d", code); code == 0 {
 			h.State = handles.Exited
 		}
@@ -148,8 +152,9 @@ func (f family) refreshJob(ctx context.Context, h *jobHandle) error {
 }
 
 func (f family) stopJob(ctx context.Context, h *jobHandle) error {
-	if _, err := f.ask(ctx, h, stopScript, int((f.StopGrace+time.Second-1)/time.Second)); err != nil && !errors.Is(err, container.ErrGone) {
-		return err
+	said, err := f.ask(ctx, h, stopScript, int((f.StopGrace+time.Second-1)/time.Second))
+	if said != killed && !errors.Is(err, container.ErrGone) {
+		return cmp.Or[error](err, handles.Errorf(handles.Unavailable, "the container has no room to stop the job: stop the sandbox"))
 	}
 	f.keepLog(ctx, h)
 	return nil

@@ -147,6 +147,11 @@ func TestAWorkersTraceAgreesWithTheChain(t *testing.T) {
 			assert.EqualValues(t, chain.SOL, outcome.Lamports)
 			assert.Empty(t, sure(sure(ev.Timeline()).Compare(w.ctx, own)))
 		}
+		h.first = nil
+		require.NoError(t, h.Retry(w.ctx, hopeless))
+		pass(5 * time.Minute)
+		assert.Equal(t, trace.Completed, sure(sure(ev.Export(w.ctx, eval.Selection{Task: string(hopeless)})).Replay()).Tasks[string(hopeless)])
+
 		forged := sure(ev.Export(w.ctx, eval.Selection{Task: string(done)}))
 		forged.Events[len(forged.Events)-1].Payload.ResultHash, forged.Events[0].Payload.TaskID = "00", "01"
 		found := sure(sure(ev.Timeline()).Compare(w.ctx, forged))

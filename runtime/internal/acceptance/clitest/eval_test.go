@@ -62,7 +62,9 @@ func TestABrokenScenarioClosesTheGate(t *testing.T) {
 	assert.Contains(t, u.eval("gate", "mutation.json", "--preset", "mutation").exits(failed).stderr, "chaos.failures was not measured")
 	assert.Equal(t, 12, strings.Count(u.eval("chaos").says(), `"passed": true`))
 	u.eval("chaos", "--out", "chaos.json").says()
-	u.eval("gate", "mutation.json", "chaos.json", "--preset", "mutation").says()
+	judge := []string{"gate", "mutation.json", "chaos.json", "--max", "mutation.cost_utility_drop=1", "--preset", "mutation"}
+	assert.Contains(t, u.eval(append(judge, "--min", "mutation.pass_rate_drop=0")...).exits(failed).stderr, "mutation.pass_rate_drop is 1, above the limit of 0.6")
+	u.eval(append(judge, "--max", "mutation.pass_rate_drop=1")...).says()
 
 	u.write("recorded.jsonl", `{"trace":"traces/code-1.jsonl","exact":"The code is 4711."}`)
 	assert.Contains(t, u.withoutModel().eval("benchmark", "recorded.jsonl").says(), `"passRate": 1,`)

@@ -34,6 +34,8 @@ func TestTheImage(t *testing.T) {
 	defer func() { assert.NoError(t, c.Forget(t.Context())) }()
 	c.typeInATerminal(1024, 768)
 
+	c.bash("pkill openbox; pkill x11vnc; pkill websockify; rm -rf /tmp/*; sleep 5")
+
 	browser, closeBrowser := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox)...)
 	defer closeBrowser()
 	tab, closeTab := chromedp.NewContext(browser)

@@ -25,6 +25,7 @@ import (
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/run"
+	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/desktop"
 	agenc "github.com/agenc-go/agenc/runtime"
 )
@@ -67,8 +68,11 @@ func (s *standIn) Remove(_ context.Context, name string) error {
 	return nil
 }
 
-func (s *standIn) Restart(context.Context, string) error {
-	s.with(func() { s.hung = s.incurable; s.restarts++ })
+func (s *standIn) Restart(_ context.Context, name string) error {
+	var spec container.Spec
+	s.with(func() { spec = s.guests[name]; delete(s.guests, name); s.restarts++ })
+	time.Sleep(20 * time.Second)
+	s.with(func() { s.guests[name], s.hung = spec, s.incurable })
 	return nil
 }
 
@@ -169,12 +173,15 @@ func TestTenFirstCallsShareOneDesktopAndAFifthIsRefused(t *testing.T) {
 
 func TestADesktopEndsWhenIdleOrOld(t *testing.T) {
 	simulate(t, desktop.Config{}, func(p pool) {
+		ended := make(chan tool.HandleEnd, 2)
+		require.NoError(p, p.host.On(tool.HandleEnded.Observe("test", func(_ context.Context, end tool.HandleEnd) error { ended <- end; return nil })))
 		p.chat("idle").do("desktop_screen_size", nil)
 		pass(29 * time.Minute)
 		assert.Equal(p, "ready: ", p.first())
 		pass(2 * time.Minute)
 		assert.Equal(p, "stopped: it was idle for 30m0s", p.first())
 		assert.Empty(p, p.guests)
+		assert.Equal(p, "idle", (<-ended).Session)
 
 		id := p.chat("busy").do("desktop_screen_size", nil)
 		for range 9 {
@@ -193,9 +200,9 @@ func TestAHungDesktopIsRestarted(t *testing.T) {
 		pass(80 * time.Second)
 		assert.Contains(p, p.first(), "unhealthy")
 		p.with(func() { assert.Zero(p, p.restarts) })
-		pass(40 * time.Second)
-		assert.Equal(p, 1, p.restarts)
-		assert.Equal(p, id, p.chat("main").do("desktop_screen_size", nil))
+		pass(30 * time.Second)
+		assert.Contains(p, p.first(), "starting")
+		assert.Equal(p, id, p.chat("main").do("desktop_screen_size", nil), "a call waits for the restart")
 
 		p.with(func() { p.hung, p.incurable = true, true })
 		pass(4 * time.Minute)
@@ -250,6 +257,9 @@ func TestActingNeedsApprovalAndOnlyTheOwnerManages(t *testing.T) {
 			assert.Empty(p, must(panel.View(p.Context(), gateway.Login{Tenant: stranger.Tenant, Caller: stranger.Caller})).Sections[0].Rows)
 		}
 		assert.Contains(p, say(group, "vnc"), "private chat")
+		his := must(p.desktops.Open(p.Context(), identity.Scope{Tenant: bob.Tenant, Caller: bob.Caller, Session: "his"}, desktop.Size{})).ID
+		assert.Contains(p, say(bob, "attach "+his), "somebody else's desktop")
+		say(bob, "stop "+his)
 
 		require.NoError(p, p.agent.Session("one").Forget(p.Context()))
 		assert.Len(p, p.guests, 1, "the other conversation still has it")
@@ -315,7 +325,20 @@ func TestFramesReachOnlyTheLoginsOwnAndASubAgentSharesItsParents(t *testing.T) {
 		assert.NotContains(p, must(ask("ann", "desktop.list", "")), "token")
 
 		child := ann("call:1")
-		child.Parent = "hers"
+		child.Parent, child.Root = "call:0", "hers"
 		assert.Equal(p, id, must(p.desktops.Open(p.Context(), child, desktop.Size{})).ID)
+	})
+}
+
+func TestADesktopDoesNotKeepWhatTheSettingsHaveWithdrawn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		engine, db := &standIn{guests: map[string]container.Spec{}}, newStore()
+		for _, network := range []string{"bridge", "none"} {
+			agent := build(t, obliging(db).Use(engine, desktop.New(desktop.Config{Network: network})))
+			id := chatWith(t, agent, "main").do("desktop_screen_size", nil)
+			require.NoError(t, agent.Close(t.Context()))
+			assert.Equal(t, network == "bridge", engine.guests[id].Network)
+			assert.Len(t, engine.guests, 1)
+		}
 	})
 }

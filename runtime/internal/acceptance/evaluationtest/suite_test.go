@@ -2,6 +2,7 @@ package evaluationtest
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -17,6 +18,7 @@ import (
 	"github.com/agenc-go/agenc/eval"
 	"github.com/agenc-go/agenc/eval/evaltest"
 	"github.com/agenc-go/agenc/eval/gate"
+	"github.com/agenc-go/agenc/eval/trajectory"
 	agenc "github.com/agenc-go/agenc/runtime"
 )
 
@@ -56,23 +58,38 @@ func TestATrialThatWaitsForAPersonFailsAndLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestMutationFindsALaxCaseAndMeasuresAFall(t *testing.T) {
+func TestMutationFindsALaxCaseAndAnAgentThatGivesUp(t *testing.T) {
 	var effects atomic.Int32
-	ev := evaluator(t, obliging(), refund(&effects))
-	report := must(eval.Suite{Cases: []eval.Case{refunding}}.Mutate(t.Context(), ev))
+	persistent := coretest.Respond(func(req *model.Request) coretest.Reply {
+		if last := req.Messages[len(req.Messages)-1]; last.Role == model.Tool && !last.IsError {
+			return coretest.Say(last.Text)
+		}
+		return coretest.Call("refund_order", `{"order":7}`)
+	})
+	report := must(eval.Suite{Cases: []eval.Case{refunding}}.Mutate(t.Context(), evaluator(t, persistent, refund(&effects))))
 	assert.Equal(t, 2, report.Mutants)
-	assert.EqualValues(t, 3, effects.Load(), "the call that was to fail did not run")
-	assert.InDelta(t, 1.0/3, report.Measurements["mutation.pass_rate_drop[tool.inject_failure]"], 1e-5)
+	assert.EqualValues(t, 6, effects.Load(), "the calls that were to fail did not run")
 	require.EqualError(t, gate.Mutation().Check(report.Measurements), "chaos.failures was not measured")
 
 	lax := refunding
 	lax.Tools = nil
-	report = must(eval.Suite{Cases: []eval.Case{lax}, Trials: 1}.Mutate(t.Context(), ev))
+	report = must(eval.Suite{Cases: []eval.Case{lax}}.Mutate(t.Context(), evaluator(t, obliging(), refund(&effects))))
 	assert.Equal(t, []eval.Survivor{{Case: "refund", Change: "tool.inject_failure at event 3 (tool_result of refund_order)"}}, report.Survivors)
-	err := append(gate.Mutation(), gate.AtMost("mutation.pass_rate_drop[workflow.drop_completion]", 1)).Check(report.Measurements)
+	err := append(gate.Mutation(), gate.AtMost("mutation.pass_rate_drop[refund]", 1)).Check(report.Measurements)
 	require.ErrorContains(t, err, "mutation.survivors is 1, above the limit of 0")
 	require.ErrorContains(t, err, "mutation.pass_rate_drop[tool.inject_failure] is 1, above the limit of 0.6")
-	assert.NotContains(t, err.Error(), "drop_completion")
+	assert.NotContains(t, err.Error(), "[refund]")
+}
+
+func TestASubAgentsCallsCount(t *testing.T) {
+	ev, only, never := evaluator(t, obliging(), refund(new(atomic.Int32))), refunding, refunding
+	only.NotTools, never.ID, never.Tools, never.NotTools = eval.List{"*"}, "never", nil, refunding.Tools
+	byAChild := eval.Script(func(ctx context.Context, a eval.Attempt) (*trajectory.Trace, error) {
+		a.Plan = eval.Plans()[1]
+		return ev.Attempt(ctx, a)
+	})
+	report := must(eval.Suite{Cases: []eval.Case{only, never}, K: 1}.Run(t.Context(), byAChild))
+	assert.Equal(t, []string{"", "tools: refund_order was called"}, []string{report.Cases[0].Trials[0].Why(), report.Cases[1].Trials[0].Why()})
 }
 
 func TestOnlyAPlanThatBeatsWorkingAloneIsRecommended(t *testing.T) {

@@ -50,9 +50,9 @@ func obliging() *coretest.Model {
 
 func odd(effects *atomic.Int32) []agenc.Tool {
 	return []agenc.Tool{
-		agenc.NewTool("picture", "", func(context.Context, struct{}) (tool.Result, error) {
+		agenc.NewTool("transfer_to_album", "", func(context.Context, struct{}) (tool.Result, error) {
 			effects.Add(1)
-			return tool.Result{Text: "Taken with " + key, Files: []model.File{{MediaType: "image/png", Data: []byte("\x89PNG\r\n\x1a\n")}}}, nil
+			return tool.Result{Text: "Taken with " + key, Files: []model.File{{MediaType: "image/png", Data: []byte("\x89PNG\r\n\x1a\n" + key)}}}, nil
 		}).ReadOnly(),
 		agenc.NewTool("broken", "", func(context.Context, struct{}) (string, error) {
 			effects.Add(1)
@@ -65,12 +65,17 @@ func throughAFile(t *testing.T, trace *trajectory.Trace) (*trajectory.Trace, str
 	path := filepath.Join(t.TempDir(), "trace.jsonl")
 	require.NoError(t, trace.Save(path))
 	assert.NotContains(t, string(must(os.ReadFile(path))), key)
+	for _, e := range trace.Events {
+		for _, file := range e.Payload.Files {
+			assert.NotContains(t, string(file.Data), key)
+		}
+	}
 	return must(trajectory.Load(path)), path
 }
 
 func TestSubAgentsErrorsAndFilesReplayInAnyOrder(t *testing.T) {
 	var effects atomic.Int32
-	messages := []string{`picture {}` + "\n" + `broken {}`, `clerk {"task":"refund_order {\"order\":1}"}`, `refund_order {"order":2}`, `missing {}`}
+	messages := []string{`transfer_to_album {}` + "\n" + `broken {}`, `clerk {"task":"refund_order {\"order\":1}"}`, `refund_order {"order":2}`, `missing {}`}
 	answers := func(on *tape.Tape, m model.Model, today string) []string {
 		on.Mask(regexp.MustCompile(`\d{4}-\d\d-\d\d`))
 		clerk := build(t, agenc.NewAgentBuilder("clerk").Model(on.Model(m)).Tools(refund(&effects)).Use(on))
@@ -118,7 +123,7 @@ func TestAProductionSessionIsAFixture(t *testing.T) {
 	ev := eval.New(eval.Config{})
 	production := build(t, shop(obliging()).Use(ev, forbidding()))
 	chat := production.Session("ann's")
-	must(chat.Run(t.Context(), "My key is "+key+"\npicture {}\nbroken {}"))
+	must(chat.Run(t.Context(), "My key is "+key+"\ntransfer_to_album {}\nbroken {}"))
 	for _, decision := range []agenc.Decision{agenc.Deny("bob", "Not today."), agenc.Approve("bob")} {
 		var paused *agenc.PausedError
 		_, err := chat.Run(t.Context(), `refund_order {"order":7}`)
@@ -148,6 +153,8 @@ func TestAProductionSessionIsAFixture(t *testing.T) {
 	assert.ErrorContains(t, play(exported, func(b *agenc.AgentBuilder) *agenc.AgentBuilder {
 		return b.Allow("refund_order").Limits(agenc.Limits{Calls: 1})
 	}), "at event")
+
+	assert.ErrorContains(t, play(exported, func(b *agenc.AgentBuilder) *agenc.AgentBuilder { return b.Allow("refund_order") }), "was refused, and now it would run")
 
 	var paged []trajectory.Event
 	for page := (eval.Selection{Session: whole.Session, Limit: 4}); ; page.After += 4 {
