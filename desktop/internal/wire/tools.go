@@ -40,53 +40,65 @@ var Tools = []Tool{
 	{"mcp_call", "Call a tool that desktop_mcp_tools has listed.", reflect.TypeFor[ServerCall](), 5 * time.Minute, false, false},
 }
 
-// None and the rest are the tools' inputs.
 type (
-	None  struct{}
+	// None is the input of a tool that takes none.
+	None struct{}
+	// Point is a pixel, from the top left.
 	Point struct {
 		X int `json:"x"`
 		Y int `json:"y"`
 	}
+	// Click is the input of mouse_click.
 	Click struct {
 		Point
 		Button int  `json:"button,omitempty" jsonschema:"1 is left (the default), 2 middle, 3 right"`
 		Double bool `json:"double,omitempty"`
 	}
+	// Drag is that of mouse_drag.
 	Drag struct {
 		From   Point `json:"from"`
 		To     Point `json:"to"`
 		Button int   `json:"button,omitempty" jsonschema:"1 is left (the default), 2 middle, 3 right"`
 	}
+	// Scroll is that of mouse_scroll.
 	Scroll struct {
 		Direction string `json:"direction" jsonschema:"up, down, left or right"`
 		Clicks    int    `json:"clicks,omitempty" jsonschema:"1 to 100; by default 3"`
 	}
+	// Text is what is typed, copied or pasted.
 	Text struct {
 		Text string `json:"text"`
 	}
+	// Key is the input of keyboard_key.
 	Key struct {
 		Key string `json:"key" jsonschema:"such as Return, Tab or ctrl+c"`
 	}
+	// Window is that of window_focus.
 	Window struct {
 		Title string `json:"title" jsonschema:"a part of its title"`
 	}
+	// Bash is that of bash.
 	Bash struct {
 		Command        string  `json:"command"`
 		TimeoutSeconds float64 `json:"timeoutSeconds,omitempty" jsonschema:"at most 600"`
 	}
+	// Start is that of process_start.
 	Start struct {
 		Command        string   `json:"command" jsonschema:"a program's name or path, not a command line"`
 		Args           []string `json:"args,omitempty"`
 		Label          string   `json:"label,omitempty" jsonschema:"a name to use in place of the id"`
 		IdempotencyKey string   `json:"idempotencyKey,omitempty" jsonschema:"the same key returns the same process and starts nothing"`
 	}
+	// Process names one.
 	Process struct {
 		ID string `json:"id" jsonschema:"its id or label"`
 	}
+	// Stop is the input of process_stop.
 	Stop struct {
 		Process
 		GraceSeconds float64 `json:"graceSeconds,omitempty" jsonschema:"until it is killed: 2 by default, at most 30"`
 	}
+	// Edit is that of text_editor.
 	Edit struct {
 		Command string `json:"command" jsonschema:"view, create, str_replace, insert or undo_edit"`
 		Path    string `json:"path"`
@@ -94,12 +106,15 @@ type (
 		Old     string `json:"old,omitempty" jsonschema:"for str_replace: text that occurs exactly once"`
 		Line    int    `json:"line,omitempty" jsonschema:"for insert, the line to follow (0 is the top); for view, the first to show"`
 	}
+	// Video is that of video_start.
 	Video struct {
 		FramesPerSecond int `json:"framesPerSecond,omitempty" jsonschema:"1 to 60; by default 15"`
 	}
+	// Server names an MCP server.
 	Server struct {
 		Server string `json:"server"`
 	}
+	// ServerCall is the input of mcp_call.
 	ServerCall struct {
 		Server
 		Tool      string         `json:"tool"`
