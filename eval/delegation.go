@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agenc-go/agenc/eval/internal/tally"
+
 	"github.com/agenc-go/agenc/core/pipeline"
 	"github.com/agenc-go/agenc/core/run"
-	"github.com/agenc-go/agenc/eval/gate"
 	"github.com/agenc-go/agenc/eval/trajectory"
 )
 
@@ -68,7 +69,7 @@ func (s Suite) Delegate(ctx context.Context, subject Subject, plans ...Plan) (*D
 	if subject == nil || slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Trace != "" }) {
 		return nil, errors.New("plans need an agent, and cases with an input")
 	}
-	r, means := &DelegationReport{Stamp: s.stamp("delegation")}, gate.Means{}
+	r, means := &DelegationReport{Stamp: s.stamp("delegation")}, tally.Means{}
 	var baseline []Trial
 	for _, plan := range plans {
 		trials, err := s.try(ctx, Script(func(ctx context.Context, a Attempt) (*trajectory.Trace, error) {
@@ -95,7 +96,7 @@ func (s Suite) Delegate(ctx context.Context, subject Subject, plans ...Plan) (*D
 	return r, nil
 }
 
-func (p Plan) observe(ctx context.Context, means gate.Means, t, baseline Trial) {
+func (p Plan) observe(ctx context.Context, means tally.Means, t, baseline Trial) {
 	ran, childWasRight := map[string]bool{}, false
 	for _, child := range t.outcome.Calls {
 		if child.Tool != run.AgentStepTool && child.Usage.Total() == 0 {

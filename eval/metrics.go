@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/agenc-go/agenc/eval/internal/tally"
+
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/eval/gate"
 )
@@ -70,7 +72,7 @@ func measure(trials []Trial, k int) Metrics {
 	m := Metrics{Cases: len(cases), Trials: len(trials), Passes: passes(trials)}
 	var weight, won float64
 	var cost model.MicroUSD
-	means := gate.Means{}
+	means := tally.Means{}
 	for _, t := range trials {
 		if weight, cost = weight+t.of.Risk.weight(), cost+t.Cost; t.Passed {
 			won += t.of.Risk.weight()
@@ -155,8 +157,8 @@ type Bin struct {
 }
 
 func calibrate(trials []Trial) *Calibration {
-	var bins [10]gate.Means
-	agreement, total := gate.Means{}, 0
+	var bins [10]tally.Means
+	agreement, total := tally.Means{}, 0
 	for _, t := range trials {
 		v := t.outcome.Verdict
 		if v == nil {
@@ -164,7 +166,7 @@ func calibrate(trials []Trial) *Calibration {
 		}
 		i := min(max(int(v.Confidence*10), 0), 9)
 		if total++; bins[i] == nil {
-			bins[i] = gate.Means{}
+			bins[i] = tally.Means{}
 		}
 		bins[i].Add("confidence", v.Confidence)
 		if bins[i].Count("right", v.Passed == t.meetsExpectations()); t.of.Rubric != "" {

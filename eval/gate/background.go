@@ -1,6 +1,10 @@
 package gate
 
-import "time"
+import (
+	"time"
+
+	"github.com/agenc-go/agenc/eval/internal/tally"
+)
 
 // Scenario is what a background run was put through.
 type Scenario string
@@ -32,7 +36,7 @@ type BackgroundTrial struct {
 
 // MeasureBackground measures trials for the gate [Background].
 func MeasureBackground(trials []BackgroundTrial) Measurements {
-	means, seen := Means{}, map[Scenario]bool{}
+	means, seen := tally.Means{}, map[Scenario]bool{}
 	for _, t := range trials {
 		seen[t.Scenario] = true
 		means.Add("background.acknowledgement_s", t.Acknowledged.Seconds())

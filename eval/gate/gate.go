@@ -95,30 +95,3 @@ func Background() Gate {
 		AtLeast("background.verifier_accuracy", 0.95), AtLeast("background.end_state_accuracy", 0.95),
 	}
 }
-
-// Means collects samples, for measurements that are their mean. One without a sample is then missing.
-type Means map[string][]float64
-
-// Add adds a sample.
-func (m Means) Add(name string, sample float64) { m[name] = append(m[name], sample) }
-
-// Count adds a sample of a rate.
-func (m Means) Count(name string, happened bool) {
-	if happened {
-		m.Add(name, 1)
-	} else {
-		m.Add(name, 0)
-	}
-}
-
-// Measurements returns the means.
-func (m Means) Measurements() Measurements {
-	means := Measurements{}
-	for name, samples := range m {
-		for _, sample := range samples {
-			means[name] += sample
-		}
-		means[name] /= float64(len(samples))
-	}
-	return means
-}
