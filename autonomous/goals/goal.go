@@ -73,7 +73,16 @@ func (g *Goal) end(as State, outcome string) { g.State, g.Outcome, g.Ended = as,
 
 // Session returns that of the goal's latest attempt.
 func (g *Goal) Session() run.Session {
-	return run.Session{Tenant: g.Scope.Tenant, Name: fmt.Sprintf("goal:%s:%d", g.ID, g.Attempts)}
+	session := run.Session{Tenant: g.Scope.Tenant, Name: fmt.Sprintf("goal:%s:%d", g.ID, g.Attempts)}
+	if g.Desktop {
+		session.Name = onDesktopOf(g.Scope.Caller) + session.Name
+	}
+	return session
+}
+
+// onDesktopOf begins the names of the sessions that share a caller's desktop.
+func onDesktopOf(caller identity.Caller) string {
+	return "goals:desktop:" + caller.ID + identity.SingleCall
 }
 
 // board is a tenant's goals: the live ones in their order, and then the past ones, newest first.

@@ -25,6 +25,8 @@ const (
 )
 
 // own is the scope of what the sources do, and of the goals that they add. It holds no role.
+const screenshot = "desktop_screenshot"
+
 func own() identity.Scope {
 	return identity.Scope{Tenant: identity.DefaultTenant, Caller: identity.Caller{ID: name, Channel: name}}
 }
@@ -32,6 +34,9 @@ func own() identity.Scope {
 // question is what a round asks the model. A pause would outlast the round, so it ends the run.
 func question[T any](ctx context.Context, s *service, r round, topic, text string, tools ...string) (T, error) {
 	session := run.Session{Tenant: identity.DefaultTenant, Name: fmt.Sprintf("%s:%s:%d%s", name, r.Source, r.At.UnixMilli(), topic)}
+	if slices.Contains(tools, screenshot) {
+		session.Name = onDesktopOf(own().Caller) + session.Name
+	}
 	answer, _, err := ask.For[T](ctx, s.engine, run.Input{
 		Session: session, Text: text, Caller: own().Caller, Group: true,
 		Options: run.Options{Tools: append([]string{}, tools...), RequireEvidence: len(tools) > 0},
@@ -148,7 +153,6 @@ func (s *service) plan(ctx context.Context, r round) error {
 }
 
 func (s *service) observe(ctx context.Context, r round) error {
-	const screenshot = "desktop_screenshot"
 	if _, found := s.tools.Lookup(screenshot); !found {
 		return errors.New("the agent has no desktop")
 	}

@@ -5,6 +5,7 @@ package desktoptest
 import (
 	"archive/tar"
 	"bytes"
+	"context"
 	"io"
 	"os"
 	"os/exec"
@@ -18,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	containers "github.com/agenc-go/agenc/core/container"
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/desktop"
@@ -252,4 +254,30 @@ func TestAnUntrustedServerRunsInAContainer(t *testing.T) {
 	assert.Len(t, e.containers(), 1)
 	require.NoError(t, agent.Close(t.Context()))
 	until(t, "it is removed", func() bool { return len(e.containers()) == 0 })
+}
+
+// bystander uses the driver as the watchdog does.
+type bystander struct{ containers.Engine }
+
+func (*bystander) Manifest() module.Manifest {
+	return module.Manifest{Name: "bystander", Requires: []module.Key{containers.Token}}
+}
+
+func (b *bystander) Register(_ context.Context, host module.Host) error {
+	return containers.Token.Into(host, &b.Engine)
+}
+
+func TestARestartMendsAHungGuestAndKeepsItsFiles(t *testing.T) {
+	e, driver, desktops := newEngine(t).start(), &bystander{}, desktop.New(desktop.Config{Image: image, Unattended: true, Network: "none"})
+	c := chatWith(t, build(t, obliging(newStore()).Use(e.driver(), driver, desktops)), "main")
+	defer func() { assert.NoError(t, c.Forget(t.Context())) }()
+	c.bash("echo kept >/tmp/file")
+	id := must(desktops.List(t.Context(), identity.Scope{Tenant: identity.DefaultTenant}))[0].ID
+	require.Zero(t, must(driver.Exec(t.Context(), id, containers.Command{Args: []string{"busybox", "killall", "-STOP", "agenc-guest"}})))
+
+	require.NoError(t, driver.Restart(t.Context(), id))
+	until(t, "it answers", func() bool {
+		return !c.call("desktop_process_start", args{"command": "ls", "idempotencyKey": "k"}).IsError
+	})
+	assert.Equal(t, "kept\n", c.bash("cat /tmp/file").Stdout)
 }
