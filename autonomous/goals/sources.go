@@ -24,9 +24,9 @@ const (
 	mostReviewed = 100
 )
 
-// own is the scope of what the sources do, and of the goals that they add. It holds no role.
 const screenshot = "desktop_screenshot"
 
+// own is the scope of what the sources do, and of the goals that they add. It holds no role.
 func own() identity.Scope {
 	return identity.Scope{Tenant: identity.DefaultTenant, Caller: identity.Caller{ID: name, Channel: name}}
 }
