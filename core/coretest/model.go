@@ -1,5 +1,5 @@
 // Package coretest helps to test agents, tools and modules without a network:
-// a scripted model, and a Store that fails on demand.
+// a scripted model, a Store that fails on demand, and a Host for a module by itself.
 package coretest
 
 import (
