@@ -2,7 +2,6 @@
 package identity
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -16,9 +15,6 @@ type Caller struct {
 	Roles   []string `json:"roles,omitempty"`
 	Channel string   `json:"channel,omitempty"` // where the caller speaks from, such as "cli"
 }
-
-// HasRole reports whether c holds role.
-func (c Caller) HasRole(role string) bool { return slices.Contains(c.Roles, role) }
 
 // Scope places an action. Every hook payload and tool call carries one.
 type Scope struct {

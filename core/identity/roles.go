@@ -14,9 +14,9 @@ const (
 func (c Caller) Holds(role string) bool {
 	ladder := []string{RoleRead, RoleInvestigate, RoleExecute, RoleAdmin}
 	if i := slices.Index(ladder, role); i >= 0 {
-		return slices.ContainsFunc(ladder[i:], c.HasRole)
+		return slices.ContainsFunc(ladder[i:], c.has)
 	}
-	return role != "" && c.HasRole(role)
+	return role != "" && c.has(role)
 }
 
 // Operates reports whether a caller of a tenant may use role on the agent as a
@@ -24,3 +24,5 @@ func (c Caller) Holds(role string) bool {
 func Operates(tenant string, c Caller, role string) bool {
 	return tenant == DefaultTenant && c.Holds(role)
 }
+
+func (c Caller) has(role string) bool { return slices.Contains(c.Roles, role) }
