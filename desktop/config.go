@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agenc-go/agenc/core/run"
+	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/desktop/internal/site"
 )
 
@@ -53,8 +54,8 @@ type Size struct {
 
 // Guest is a running agenc-guest.
 type Guest struct {
-	Address string `json:"address" validate:"hostname_port"`
-	Token   string `json:"token" validate:"required"`
+	Address string       `json:"address" validate:"hostname_port"`
+	Token   secret.Value `json:"token" validate:"required"`
 }
 
 func (c Config) withDefaults() Config {

@@ -22,7 +22,6 @@ import (
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/schedule"
-	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/desktop/internal/site"
@@ -105,7 +104,7 @@ func (d *Desktops) Register(ctx context.Context, host module.Host) (err error) {
 		return err
 	}
 	if g := m.cfg.Guest; g != nil {
-		host.Secrets().Add(secret.Value(g.Token))
+		host.Secrets().Add(g.Token)
 	}
 	host.Defer(m.close)
 	return errors.Join(

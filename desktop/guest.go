@@ -43,7 +43,7 @@ func (m *manager) guest(r record) *guest {
 	life, hangUp := context.WithCancel(m.life)
 	g := &guest{id: r.ID, token: r.Token, hangUp: hangUp}
 	if m.cfg.Guest != nil {
-		g.token = m.cfg.Guest.Token
+		g.token = string(m.cfg.Guest.Token)
 	}
 	g.transport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return m.dial(life, r.ID) }}
 	m.guests[r.ID] = g

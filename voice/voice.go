@@ -109,20 +109,18 @@ func (m *Module) Manifest() module.Manifest {
 
 // Register implements [module.Module].
 func (m *Module) Register(_ context.Context, host module.Host) error {
-	var errs [4]error
 	m.host = host
-	m.store, errs[0] = store.Token.Resolve(host)
+	err := store.Token.Into(host, &m.store)
 	if m.cfg.Vision != "" {
-		m.vision, errs[1] = model.TokenFor(m.cfg.Vision).Resolve(host)
+		err = errors.Join(err, model.TokenFor(m.cfg.Vision).Into(host, &m.vision))
 	}
 	for _, holder := range providersThatAre[secret.Holder](m.cfg) {
 		host.Secrets().Add(holder.Secrets()...)
 	}
-	errs[2] = host.On(run.Inbound.Rewrite(name, m.readAttachments).At(early))
 	if m.cfg.speaks() {
-		errs[3] = host.On(channel.Sending.Rewrite(name, m.speak))
+		err = errors.Join(err, host.On(channel.Sending.Rewrite(name, m.speak)))
 	}
-	return errors.Join(errs[:]...)
+	return errors.Join(err, host.On(run.Inbound.Rewrite(name, m.readAttachments).At(early)))
 }
 
 // Check warns of providers that cannot work as they are set up, and of work that

@@ -92,7 +92,7 @@ func (c *client) inbound(m incoming) (channel.Inbound, error) {
 		return in, fmt.Errorf("%w: the login is not granted the tenant %q", gateway.ErrForbidden, m.Policy.Tenant)
 	}
 	for _, a := range m.Attachments {
-		if len(a.Data) <= c.cfg.MaxAttachmentBytes {
+		if int64(len(a.Data)) <= c.cfg.MaxAttachmentBytes {
 			in.Files = append(in.Files, model.File{Name: a.Filename, MediaType: a.MimeType, Data: a.Data})
 			continue
 		}

@@ -22,7 +22,7 @@ const Name = "webchat"
 // Config describes the channel. A zero field takes its default.
 type Config struct {
 	// MaxAttachmentBytes bounds an attachment, once it is decoded: 20 MiB. A larger one is left out, with a notice.
-	MaxAttachmentBytes int `json:"maxAttachmentBytes" validate:"gte=0"`
+	MaxAttachmentBytes int64 `json:"maxAttachmentBytes" validate:"gte=0"`
 	// RepeatWindow is how long a message's id is remembered: 5 minutes.
 	RepeatWindow time.Duration `json:"repeatWindow" validate:"gte=0"`
 }
@@ -49,12 +49,7 @@ func (w *webChat) Manifest() module.Manifest {
 }
 
 func (w *webChat) Register(_ context.Context, host module.Host) error {
-	var errs [4]error
-	w.engine, errs[0] = run.Token.Resolve(host)
-	w.hub, errs[1] = channel.HubToken.Resolve(host)
-	w.store, errs[2] = store.Token.Resolve(host)
-	w.tools, errs[3] = tool.RegistryToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := errors.Join(run.Token.Into(host, &w.engine), channel.HubToken.Into(host, &w.hub), store.Token.Into(host, &w.store), tool.RegistryToken.Into(host, &w.tools)); err != nil {
 		return err
 	}
 	w.host = host

@@ -28,11 +28,10 @@ func addChain(a *Assembly, c Config) {
 	}
 	a.Protocol, a.Executor = protocol.New(section), executor.New(c.Chain.Executor)
 	c.Skills.Dirs = c.SkillDirs()
-	a.SkillRegistry = registry.New(c.Skills)
-	a.SkillRegistry.NoTools = section.NoTools
+	a.SkillRegistry = registry.New(registry.Config{Skills: c.Skills, NoTools: section.NoTools})
 	a.Use(a.Protocol, a.Executor, a.SkillRegistry)
 	if c.Jupiter != nil {
-		a.Use(jupiter.Module(*c.Jupiter))
+		a.Use(jupiter.New(*c.Jupiter))
 	}
 	if c.Subscriptions != nil {
 		a.Billing = monetization.New(*c.Subscriptions)

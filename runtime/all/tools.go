@@ -111,18 +111,18 @@ var toolsets = map[string]func(c Config, k *kit){
 	},
 	"browser": func(c Config, k *kit) {
 		section := browser.Config{Dir: c.Workdir, Program: os.Getenv("AGENC_BROWSER"), AllowPrivate: c.Tools.AllowPrivate}
-		k.Use(browser.Module(section))
+		k.Use(browser.New(section))
 		k.families = append(k.families, browser.Sessions(filepath.Join(c.Home, "browser"), section))
 	},
 	"x": func(_ Config, k *kit) {
 		variable := func(name string) secret.Value { return secret.Value(os.Getenv(name)) }
-		k.Use(x.Module(x.Config{
+		k.Use(x.New(x.Config{
 			ConsumerKey: variable("X_CONSUMER_KEY"), ConsumerSecret: variable("X_CONSUMER_SECRET"),
 			AccessToken: variable("X_ACCESS_TOKEN"), AccessTokenSecret: variable("X_ACCESS_TOKEN_SECRET"), BaseURL: os.Getenv("X_BASE_URL"),
 		}))
 	},
 	"macos": func(c Config, k *kit) {
-		k.Use(macos.Module(macos.Config{Dir: c.Workdir, AllowPrivate: c.Tools.AllowPrivate}))
+		k.Use(macos.New(macos.Config{Dir: c.Workdir, AllowPrivate: c.Tools.AllowPrivate}))
 	},
 }
 
@@ -159,7 +159,7 @@ func (c Config) equip(b *agenc.AgentBuilder) error {
 	}
 	b.Environment(c.Tools.Environment).Use(files.Module(c.Workdir, k.files...))
 	if len(k.families) > 0 {
-		b.Use(handles.Module(k.families...))
+		b.Use(handles.New(k.families...))
 	}
 	return k.err
 }

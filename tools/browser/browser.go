@@ -36,7 +36,7 @@ type Config struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// ElementTimeout is how long an action waits for its element. The default is 10 seconds.
 	ElementTimeout time.Duration `json:"elementTimeout,omitempty"`
-	// MaxBrowsers is how many may run at once, for the tools of [Module] and again for [Sessions]. The default is 4.
+	// MaxBrowsers is how many may run at once, for the tools of [New] and again for [Sessions]. The default is 4.
 	MaxBrowsers int `json:"maxBrowsers,omitempty"`
 	// IdleTimeout is how long a session's browser runs on without a call. The default is 10 minutes.
 	IdleTimeout time.Duration `json:"idleTimeout,omitempty"`
@@ -56,9 +56,9 @@ func (c Config) Validate() error {
 		checked.Positive("maxTransfer", s.config.MaxTransfer))
 }
 
-// Module offers the browser tools if a browser is installed. Otherwise the agent's health says so.
+// New returns the module that offers the browser tools if a browser is installed. Otherwise the agent's health says so.
 // Pages reach only public addresses, unless [Config.AllowPrivate] lists others.
-func Module(c Config) module.Module { return browserModule{newService(c)} }
+func New(c Config) module.Module { return browserModule{newService(c)} }
 
 type browserModule struct{ *service }
 

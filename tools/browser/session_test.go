@@ -45,7 +45,7 @@ func newShop(t *testing.T, c Config) *shop {
 }
 
 func (s *shop) boot() {
-	s.Agent = tooltest.Boot(s.site.t, s.db, handles.Module(Sessions(s.profiles, s.site.config)))
+	s.Agent = tooltest.Boot(s.site.t, s.db, handles.New(Sessions(s.profiles, s.site.config)))
 }
 
 func (s *shop) start(label string) string {

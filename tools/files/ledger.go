@@ -8,8 +8,8 @@ import (
 
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/core/tool"
-	"github.com/agenc-go/agenc/tools/internal/stored"
 )
 
 // memory is how long a session's knowledge of a file lasts. Without it, an edit is refused.
@@ -46,13 +46,14 @@ func (l *ledger) sightingKey(ctx context.Context, path string) string {
 }
 
 func (l *ledger) sighting(ctx context.Context, path string) (sighting, bool, error) {
-	return stored.Load[sighting](ctx, l.db, l.sightingKey(ctx, path))
+	doc, err := stored.Get[sighting](ctx, l.db, l.sightingKey(ctx, path))
+	return doc.Value, err == nil && doc.Exists(), err
 }
 
 func (l *ledger) note(ctx context.Context, path string, s sighting) error {
-	var batch store.Batch
-	batch.PutFor(l.sightingKey(ctx, path), store.AnyVersion, stored.Encode(s), memory)
-	return l.db.Commit(ctx, &batch)
+	return stored.Update(ctx, l.db, func(batch *store.Batch) error {
+		return stored.Unread(l.sightingKey(ctx, path), s).PutFor(batch, memory)
+	})
 }
 
 // saw notes that the session knows content. If that fails, an edit only asks for another read.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/tools/internal/confine"
 	"github.com/agenc-go/agenc/tools/internal/proc"
-	"github.com/agenc-go/agenc/tools/internal/stored"
 )
 
 // undoLog is in the Store for as long as a patch is half applied. In the
@@ -52,24 +52,22 @@ func (l *ledger) outcomeKey(scope identity.Scope, call string) string {
 
 // settle replaces the undo log with the outcome, for the call to find if it runs again.
 func (l *ledger) settle(ctx context.Context, log undoLog, applied bool) error {
-	var batch store.Batch
-	batch.Delete(l.undoLogs().Key(log.Call), store.AnyVersion)
-	batch.PutFor(l.outcomeKey(log.Scope, log.Call), store.AnyVersion, stored.Encode(applied), memory)
-	return l.db.Commit(ctx, &batch)
+	return stored.Update(ctx, l.db, func(batch *store.Batch) error {
+		batch.Delete(l.undoLogs().Key(log.Call), store.AnyVersion)
+		return stored.Unread(l.outcomeKey(log.Scope, log.Call), applied).PutFor(batch, memory)
+	})
 }
 
 // transact makes all of the changes or none.
 func (f *folder) transact(ctx context.Context, changes []*change) error {
 	call := tool.CallFrom(ctx)
-	log := undoLog{identity.Scope{Tenant: call.Tenant, Session: call.Session, Workdir: call.Workdir}, call.Key, stored.Host(f.ledger.db), proc.Identify(os.Getpid()), changes}
+	log := undoLog{identity.Scope{Tenant: call.Tenant, Session: call.Session, Workdir: call.Workdir}, call.Key, proc.Machine(f.ledger.db), proc.Identify(os.Getpid()), changes}
 	for _, c := range changes {
 		if c.after != nil {
 			c.After = digest(c.after.Content)
 		}
 	}
-	var batch store.Batch
-	batch.Put(f.ledger.undoLogs().Key(call.Key), store.AnyVersion, stored.Encode(log))
-	if err := f.ledger.db.Commit(ctx, &batch); err != nil {
+	if err := stored.Update(ctx, f.ledger.db, stored.Unread(f.ledger.undoLogs().Key(call.Key), log).Put); err != nil {
 		return fmt.Errorf("saving how to undo the patch: %w. No file is changed", err)
 	}
 	for _, c := range changes {
@@ -138,16 +136,17 @@ func (f *folder) undo(ctx context.Context, log undoLog) error {
 
 // earlierOutcome says what became of an earlier run of call, once it has undone one that was left half way.
 func (f *folder) earlierOutcome(ctx context.Context, call tool.Call) (applied, begun bool, err error) {
-	log, open, err := stored.Load[undoLog](ctx, f.ledger.db, f.ledger.undoLogs().Key(call.Key))
-	switch {
+	doc, err := stored.Get[undoLog](ctx, f.ledger.db, f.ledger.undoLogs().Key(call.Key))
+	switch log, open := doc.Value, doc.Exists(); {
 	case err != nil:
 		return false, false, err
-	case open && log.Host != stored.Host(f.ledger.db):
+	case open && log.Host != proc.Machine(f.ledger.db):
 		return false, true, fmt.Errorf("its files are on the host %s", log.Host)
 	case open:
 		return false, true, f.undo(ctx, log)
 	}
-	return stored.Load[bool](ctx, f.ledger.db, f.ledger.outcomeKey(call.Scope, call.Key))
+	outcome, err := stored.Get[bool](ctx, f.ledger.db, f.ledger.outcomeKey(call.Scope, call.Key))
+	return outcome.Value, err == nil && outcome.Exists(), err
 }
 
 // undoOrphans undoes the patches in these roots whose process has died, since their runs may never be resumed.
@@ -161,8 +160,8 @@ func (f *folder) undoOrphans(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		log, err := stored.Decode[undoLog](doc)
-		if err == nil && log.Host == stored.Host(f.ledger.db) && !log.Owner.Alive() && !slices.ContainsFunc(log.Changes, foreign) {
+		log, err := stored.Decode[undoLog](doc.Key, doc.Value)
+		if err == nil && log.Host == proc.Machine(f.ledger.db) && !log.Owner.Alive() && !slices.ContainsFunc(log.Changes, foreign) {
 			err = f.undo(ctx, log)
 		}
 		errs = append(errs, err)

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/agenc-go/agenc/tools/internal/stored"
+	"github.com/agenc-go/agenc/core/store/stored"
 )
 
 // Book is the handles of one family. Its methods find a handle by id or label
@@ -119,12 +119,12 @@ func refuseEnded(_ context.Context, r *record) error {
 // any session, and does not refresh it. change also gets one that has ended, whose state stays.
 func (b *Book[D]) Deliver(ctx context.Context, id string, change func(context.Context, *Handle[D]) error) error {
 	k := b.keeper
-	key, found, err := stored.Load[string](ctx, k.db, k.byID().Key(id))
-	if err == nil && !found {
+	key, err := stored.Get[string](ctx, k.db, k.byID().Key(id))
+	if err == nil && !key.Exists() {
 		err = Errorf(NotFound, "there is no handle %.80q", id)
 	}
 	if err == nil {
-		_, err = k.change(ctx, key, b.step(change))
+		_, err = k.change(ctx, key.Value, b.step(change))
 	}
 	return err
 }

@@ -90,7 +90,7 @@ func refusal(t *testing.T, a *tooltest.Agent, name string, in args) (e handles.E
 
 func TestAKeyOrALiveLabelStartsWorkOnce(t *testing.T) {
 	f := new(timers)
-	a := tooltest.Boot(t, memstore.New(), handles.Module(f))
+	a := tooltest.Boot(t, memstore.New(), handles.New(f))
 	var racing sync.WaitGroup
 	for range 8 {
 		racing.Go(func() { a.Text("timer_start", args{"seconds": 600, "idempotencyKey": "k", "label": "tea"}) })
@@ -124,7 +124,7 @@ func ids(a *tooltest.Agent) (all []string) {
 }
 
 func TestAHandleBelongsToItsSession(t *testing.T) {
-	a := tooltest.Boot(t, memstore.New(), handles.Module(new(timers)))
+	a := tooltest.Boot(t, memstore.New(), handles.New(new(timers)))
 	start := args{"seconds": 600, "idempotencyKey": "k"}
 	id := status(a, "timer_start", start).ID
 	for _, a.Call.Scope = range []identity.Scope{{Tenant: "default", Session: "other"}, {Tenant: "other", Session: "main"}} {
@@ -138,7 +138,7 @@ func TestAHandleBelongsToItsSession(t *testing.T) {
 
 func TestAnInterruptedLaunchIsTakenUpAndAFailedOneLeavesNothing(t *testing.T) {
 	f, db := &timers{trouble: errors.New("no such timer")}, memstore.New()
-	a := tooltest.Boot(t, db, handles.Module(f))
+	a := tooltest.Boot(t, db, handles.New(f))
 	assert.Equal(t, handles.Error{Family: "timer", Code: handles.Failure, Kind: "runtime", Message: "no such timer"},
 		refusal(t, a, "timer_start", args{"seconds": 600}))
 	assert.Empty(t, ids(a))
@@ -149,7 +149,7 @@ func TestAnInterruptedLaunchIsTakenUpAndAFailedOneLeavesNothing(t *testing.T) {
 	require.ErrorIs(t, err, tool.ErrOutcomeUnknown)
 	a.Close()
 
-	a = tooltest.Boot(t, db, handles.Module(f))
+	a = tooltest.Boot(t, db, handles.New(f))
 	a.Call.Key = "call"
 	assert.Equal(t, handles.Running, status(a, "timer_start", args{"seconds": 600}).State)
 	assert.EqualValues(t, 2, f.launches.Load(), "the failed one and the interrupted one")
@@ -159,7 +159,7 @@ func TestAnEndIsAnnouncedOnceEvenAfterARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		db, ends := memstore.New(), make(chan tool.HandleEnd, 8)
 		boot := func() *tooltest.Agent {
-			return tooltest.Boot(t, db, handles.Module(new(timers)), tool.HandleEnded.Observe("test", func(_ context.Context, end tool.HandleEnd) error {
+			return tooltest.Boot(t, db, handles.New(new(timers)), tool.HandleEnded.Observe("test", func(_ context.Context, end tool.HandleEnd) error {
 				ends <- end
 				return nil
 			}))
@@ -178,7 +178,7 @@ func TestAnEndIsAnnouncedOnceEvenAfterARestart(t *testing.T) {
 
 func TestStatusWaitsForAChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a, began := tooltest.Boot(t, memstore.New(), handles.Module(new(timers))), time.Now()
+		a, began := tooltest.Boot(t, memstore.New(), handles.New(new(timers))), time.Now()
 		id := status(a, "timer_start", args{"seconds": 60}).ID
 		assert.Equal(t, handles.Running, status(a, "handle_status", args{"id": id, "waitSeconds": 10}).State)
 		assert.Equal(t, 10*time.Second, time.Since(began))
@@ -188,7 +188,7 @@ func TestStatusWaitsForAChange(t *testing.T) {
 }
 
 func TestLogsAreATailOfWholeCharacters(t *testing.T) {
-	a := tooltest.Boot(t, memstore.New(), handles.Module(new(timers)))
+	a := tooltest.Boot(t, memstore.New(), handles.New(new(timers)))
 	id := status(a, "timer_start", args{"seconds": 600}).ID
 	assert.Equal(t, strings.Repeat("€", 4096/3), a.Text("handle_logs", args{"id": id}))
 	assert.Equal(t, strings.Repeat("€", 65536/3), a.Text("handle_logs", args{"id": id, "bytes": 1 << 30}))
@@ -198,7 +198,7 @@ func TestLogsAreATailOfWholeCharacters(t *testing.T) {
 func TestASessionsHandlesAreBoundedAndForgottenWithIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, db := new(timers), memstore.New()
-		a := tooltest.Boot(t, db, handles.Module(f))
+		a := tooltest.Boot(t, db, handles.New(f))
 		fill := func() {
 			for range 128 {
 				a.Text("timer_start", args{"seconds": 1})
@@ -228,8 +228,8 @@ func (shared) Guarantees() store.Guarantees { return store.Guarantees{Networked:
 
 func TestLocalWorkIsSeenButNotTouchedFromAnotherHost(t *testing.T) {
 	f, db := new(timers), memstore.New()
-	id := status(tooltest.Boot(t, shared{db}, handles.Module(f)), "timer_start", args{"seconds": 600}).ID
-	elsewhere := tooltest.Boot(t, db, handles.Module(f))
+	id := status(tooltest.Boot(t, shared{db}, handles.New(f)), "timer_start", args{"seconds": 600}).ID
+	elsewhere := tooltest.Boot(t, db, handles.New(f))
 	assert.Equal(t, handles.Running, status(elsewhere, "handle_status", args{"id": id, "waitSeconds": 300}).State)
 	for _, name := range []string{"handle_logs", "handle_resume", "handle_stop"} {
 		assert.Equal(t, handles.OtherHost, refusal(t, elsewhere, name, args{"id": id}).Code)
@@ -244,7 +244,7 @@ func (missing) Open(context.Context, *handles.Keeper) ([]tool.Tool, error) {
 }
 
 func TestAFamilyThatLacksSomethingIsNotOffered(t *testing.T) {
-	m := handles.Module(missing{})
+	m := handles.New(missing{})
 	assert.Empty(t, tooltest.Boot(t, memstore.New(), m).Tools)
 	warnings, err := m.(module.Checker).Check(t.Context())
 	require.NoError(t, err)

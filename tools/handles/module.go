@@ -11,7 +11,7 @@ import (
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/tool"
-	"github.com/agenc-go/agenc/tools/internal/stored"
+	"github.com/agenc-go/agenc/tools/internal/proc"
 )
 
 // Family is one kind of lasting work. If it has a Validate() error method,
@@ -22,8 +22,8 @@ type Family interface {
 	Open(ctx context.Context, k *Keeper) ([]tool.Tool, error)
 }
 
-// Module offers the tools of families, and those that serve all handles. An agent takes it once.
-func Module(families ...Family) module.Module {
+// New returns the module that offers the tools of families, and those that serve all handles. An agent takes it once.
+func New(families ...Family) module.Module {
 	return &handlesModule{settings: settings{slices.Clone(families)}}
 }
 
@@ -55,7 +55,7 @@ func (m *handlesModule) Register(ctx context.Context, host module.Host) error {
 	if err != nil {
 		return err
 	}
-	k := &Keeper{host: host, db: db, space: store.SpaceOf(host), machine: stored.Host(db), kinds: map[string]kind{}}
+	k := &Keeper{host: host, db: db, space: store.SpaceOf(host), machine: proc.Machine(db), kinds: map[string]kind{}}
 	var tools []tool.Tool
 	var missing []string
 	for _, family := range m.settings.families {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/core/tool"
-	"github.com/agenc-go/agenc/tools/internal/stored"
 )
 
 // saveTime limits a write that goes on after its call was cancelled.
@@ -44,7 +44,7 @@ func (k *Keeper) byID() store.Space     { return k.space.Sub("ids") }
 func (k *Keeper) watching() store.Space { return k.space.Sub("watched", "@"+k.machine) }
 
 func recordOf(doc store.Document) (*record, error) {
-	r, err := stored.Decode[record](doc)
+	r, err := stored.Decode[record](doc.Key, doc.Value)
 	r.key, r.doc = doc.Key, doc
 	return &r, err
 }
@@ -109,9 +109,9 @@ func (k *Keeper) save(ctx context.Context, r *record) error {
 	if ending {
 		r.Ended = time.Now().UTC()
 	}
-	value := stored.Encode(r)
-	if bytes.Equal(value, r.doc.Value) {
-		return nil
+	value, err := stored.Encode(r)
+	if err != nil || bytes.Equal(value, r.doc.Value) {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTime)
 	defer cancel()
@@ -119,15 +119,18 @@ func (k *Keeper) save(ctx context.Context, r *record) error {
 	batch.Put(r.key, cmp.Or(r.doc.Version, store.Absent), value)
 	watched := k.kinds[r.Family].Watched && r.State.Live()
 	if r.doc.Version == 0 {
-		batch.Put(k.byID().Key(r.ID), store.AnyVersion, stored.Encode(r.key))
+		err = stored.Unread(k.byID().Key(r.ID), r.key).Put(&batch)
 		if watched {
-			batch.Put(k.watching().Key(r.ID), store.AnyVersion, stored.Encode(watchEntry{r.key, r.Family}))
+			err = cmp.Or(err, stored.Unread(k.watching().Key(r.ID), watchEntry{r.key, r.Family}).Put(&batch))
 		}
 	}
 	if ending {
 		batch.Delete(k.watching().Key(r.ID), store.AnyVersion)
 	}
-	if err := k.db.Commit(ctx, &batch); err != nil {
+	if err == nil {
+		err = k.db.Commit(ctx, &batch)
+	}
+	if err != nil {
 		return fmt.Errorf("saving the handle: %w", err)
 	}
 	if r.justEnded = r.justEnded || ending; watched {

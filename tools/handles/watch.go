@@ -4,9 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/core/tool"
-	"github.com/agenc-go/agenc/tools/internal/stored"
 )
 
 const (
@@ -21,15 +20,11 @@ type watchEntry struct {
 
 // recall finds the handles that an earlier process on this machine was watching.
 func (k *Keeper) recall(ctx context.Context) error {
-	for doc, err := range store.Documents(ctx, k.db, k.watching().All()) {
+	for entry, err := range stored.All[watchEntry](ctx, k.db, k.watching().All()) {
 		if err != nil {
 			return err
 		}
-		entry, err := stored.Decode[watchEntry](doc)
-		if err != nil {
-			return err
-		}
-		k.watched.Store(entry.Key, entry.Family)
+		k.watched.Store(entry.Value.Key, entry.Value.Family)
 	}
 	return nil
 }

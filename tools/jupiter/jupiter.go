@@ -1,6 +1,6 @@
 // Package jupiter lets an agent price and swap tokens on Jupiter, and hold and send them.
 //
-//	builder.Use(protocol.New(cfg), jupiter.Module(jupiter.Config{APIKey: key}))
+//	builder.Use(protocol.New(cfg), jupiter.New(jupiter.Config{APIKey: key}))
 //
 // Jupiter is not trusted: the wallet signs its transaction only if a
 // simulation takes no more, and gives no less, than the call's arguments say.
@@ -44,9 +44,9 @@ func (c Config) Validate() error {
 
 func (c Config) address() string { return cmp.Or(c.BaseURL, "https://api.jup.ag") }
 
-// Module offers the jupiter_ tools. Those that move funds are offered if the
+// New returns the module that offers the jupiter_ tools. Those that move funds are offered if the
 // wallet has a key, and need approval unless the agent allows them.
-func Module(c Config) module.Module {
+func New(c Config) module.Module {
 	c.APIKey = secret.Value(strings.TrimSpace(string(c.APIKey)))
 	c.MaxSlippageBps, c.MaxFee = cmp.Or(c.MaxSlippageBps, 300), cmp.Or(c.MaxFee, chain.SOL/200)
 	return &exchange{cfg: c}

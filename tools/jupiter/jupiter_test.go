@@ -61,7 +61,7 @@ func standIn(t *testing.T, out uint64, lies args) (*tooltest.Agent, *tooltest.Wa
 		mux.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	return tooltest.BootWith(t, tooltest.Services{chain.WalletToken: wallet}, jupiter.Module(jupiter.Config{BaseURL: server.URL, APIKey: "the-key\n"})), wallet
+	return tooltest.BootWith(t, tooltest.Services{chain.WalletToken: wallet}, jupiter.New(jupiter.Config{BaseURL: server.URL, APIKey: "the-key\n"})), wallet
 }
 
 func selling(changes args) args {

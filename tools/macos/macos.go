@@ -30,9 +30,9 @@ func (c Config) Validate() error {
 	return cmp.Or(m.roots.Validate(), m.guard.Err())
 }
 
-// Module offers the tools on macOS. Elsewhere it offers none, and the agent's
+// New returns the module that offers the tools on macOS. Elsewhere it offers none, and the agent's
 // health says so. All need approval unless the agent allows them.
-func Module(c Config) module.Module { return newMac(c) }
+func New(c Config) module.Module { return newMac(c) }
 
 type mac struct {
 	config   Config

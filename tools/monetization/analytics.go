@@ -11,8 +11,8 @@ import (
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/core/tool"
-	"github.com/agenc-go/agenc/tools/internal/stored"
 	"github.com/agenc-go/agenc/tools/skills"
 )
 
@@ -37,8 +37,7 @@ type Stats struct {
 	Revenue      map[chain.Address]uint64 // in base units, by mint; it stops at the largest uint64
 }
 
-// Stats returns a skill's figures.
-func (b *Billing) Stats(ctx context.Context, skill string) (Stats, error) {
+func (b *books) stats(ctx context.Context, skill string) (Stats, error) {
 	skill, _, err := b.plan(skill)
 	if err != nil {
 		return Stats{}, err
@@ -49,7 +48,7 @@ func (b *Billing) Stats(ctx context.Context, skill string) (Stats, error) {
 	}
 	s, agents := Stats{Skill: skill, Revenue: map[chain.Address]uint64{}}, map[string]bool{}
 	for _, each := range records {
-		e, err := stored.Decode[event](store.Document{Key: b.events(skill), Value: each.Data})
+		e, err := stored.Decode[event](b.events(skill), each.Data)
 		if err != nil {
 			return Stats{}, err
 		}
@@ -67,10 +66,9 @@ func (b *Billing) Stats(ctx context.Context, skill string) (Stats, error) {
 	return s, nil
 }
 
-// Top returns the figures of the n most used skills.
-func (b *Billing) Top(ctx context.Context, n int) (top []Stats, _ error) {
+func (b *books) top(ctx context.Context, n int) (top []Stats, _ error) {
 	for _, skill := range b.cfg.skills() {
-		s, err := b.Stats(ctx, skill)
+		s, err := b.stats(ctx, skill)
 		if err != nil {
 			return nil, err
 		}
@@ -80,19 +78,23 @@ func (b *Billing) Top(ctx context.Context, n int) (top []Stats, _ error) {
 	return top[:min(len(top), max(n, 0))], nil
 }
 
-func (b *Billing) events(skill string) string { return b.space.Key("events", skill) }
+func (b *books) events(skill string) string { return b.space.Key("events", skill) }
 
 // note adds e to batch, and drops what it pushes out.
-func (b *Billing) note(ctx context.Context, batch *store.Batch, skill string, e event) error {
+func (b *books) note(ctx context.Context, batch *store.Batch, skill string, e event) error {
+	record, err := stored.Encode(e)
+	if err != nil {
+		return err
+	}
 	last, err := b.db.Read(ctx, b.events(skill), store.Span{Backward: true, Limit: 1})
-	batch.Append(b.events(skill), store.AnyVersion, stored.Encode(e))
+	batch.Append(b.events(skill), store.AnyVersion, record)
 	if len(last) > 0 && last[0].Seq >= keptEvents {
 		batch.Trim(b.events(skill), last[0].Seq+2-keptEvents)
 	}
 	return err
 }
 
-func (b *Billing) count(ctx context.Context, by identity.Scope, skill string, e event) error {
+func (b *books) count(ctx context.Context, by identity.Scope, skill string, e event) error {
 	var batch store.Batch
 	e.At, e.Agent = time.Now(), chain.HashOf([]byte(b.space.Key(by.Tenant, by.Caller.ID))).String()[:16]
 	if err := b.note(ctx, &batch, skill, e); err != nil {
@@ -101,7 +103,7 @@ func (b *Billing) count(ctx context.Context, by identity.Scope, skill string, e 
 	return b.db.Commit(ctx, &batch)
 }
 
-func (b *Billing) countCall(ctx context.Context, o tool.Outcome) (err error) {
+func (b *books) countCall(ctx context.Context, o tool.Outcome) (err error) {
 	for _, skill := range b.skillsOf(o.Tool) {
 		if o.Started {
 			err = errors.Join(err, b.count(ctx, o.Scope, skill, event{Failed: o.Result.IsError, Took: o.Duration}))
@@ -110,7 +112,7 @@ func (b *Billing) countCall(ctx context.Context, o tool.Outcome) (err error) {
 	return err
 }
 
-func (b *Billing) countText(ctx context.Context, use skills.Use) error {
+func (b *books) countText(ctx context.Context, use skills.Use) error {
 	if skill, _, err := b.plan(use.Skill); err == nil {
 		return b.count(ctx, use.Scope, skill, event{})
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
-	"github.com/agenc-go/agenc/tools/internal/stored"
+	"github.com/agenc-go/agenc/core/store/stored"
 )
 
 // A period is paid for in three steps, each safe to repeat: its terms are stored with a job, each
@@ -36,7 +36,7 @@ type charge struct {
 var shareNames = [2]string{"developer", "protocol"}
 
 // take joins r's charge, or opens one for the period that it renews by.
-func (b *Billing) take(r *record, p Plan, renewal bool) error {
+func (b *books) take(r *record, p Plan, renewal bool) error {
 	if r.Due == nil {
 		developer, protocol, err := p.Split.Shares(p.price(r.Renews))
 		if err != nil {
@@ -52,7 +52,7 @@ func (b *Billing) take(r *record, p Plan, renewal bool) error {
 }
 
 // collect pays the charge that taken holds, and records how that went.
-func (b *Billing) collect(ctx context.Context, taken record, reserved uint64) (record, error) {
+func (b *books) collect(ctx context.Context, taken record, reserved uint64) (record, error) {
 	moved, failure := b.pay(ctx, taken, reserved)
 	r, err := b.update(context.WithoutCancel(ctx), taken, func(r *record, batch *store.Batch) error {
 		switch {
@@ -80,7 +80,7 @@ func (b *Billing) collect(ctx context.Context, taken record, reserved uint64) (r
 }
 
 // pay sends each share, and reports whether any may have left the wallet.
-func (b *Billing) pay(ctx context.Context, r record, reserved uint64) (moved bool, _ error) {
+func (b *books) pay(ctx context.Context, r record, reserved uint64) (moved bool, _ error) {
 	for i, share := range r.Due.Shares {
 		if share.Units == 0 {
 			continue
@@ -103,7 +103,7 @@ func (b *Billing) pay(ctx context.Context, r record, reserved uint64) (moved boo
 	return moved, nil
 }
 
-func (b *Billing) inWords(ctx context.Context, t chain.Transfer) (string, error) {
+func (b *books) inWords(ctx context.Context, t chain.Transfer) (string, error) {
 	if t.Mint == "" {
 		return chain.FormatAmount(t.Units, chain.SOLDecimals) + " SOL", nil
 	}
@@ -112,7 +112,7 @@ func (b *Billing) inWords(ctx context.Context, t chain.Transfer) (string, error)
 }
 
 // grant adds the period that r's charge has paid for, and counts its revenue in the same batch.
-func (b *Billing) grant(ctx context.Context, r *record, batch *store.Batch) error {
+func (b *books) grant(ctx context.Context, r *record, batch *store.Batch) error {
 	paid := r.Due
 	if now := time.Now(); now.After(r.Expires) {
 		r.Expires = now
@@ -127,13 +127,13 @@ func (b *Billing) grant(ctx context.Context, r *record, batch *store.Batch) erro
 }
 
 // renew is a subscription's job.
-func (b *Billing) renew(ctx context.Context, claim *schedule.Claim) error {
-	r, _, err := stored.Load[record](ctx, b.db, claim.Job.ID)
+func (b *books) renew(ctx context.Context, claim *schedule.Claim) error {
+	doc, err := stored.Get[record](ctx, b.db, claim.Job.ID)
 	if err != nil {
 		return err
 	}
 	taken := false
-	r, err = b.update(ctx, r, func(r *record, batch *store.Batch) error {
+	r, err := b.update(ctx, doc.Value, func(r *record, batch *store.Batch) error {
 		b.scheduler.Delete(batch, claim.Job)
 		p := b.cfg.Plans[r.Skill]
 		switch taken = false; {

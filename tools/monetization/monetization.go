@@ -12,8 +12,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/module"
@@ -33,10 +31,16 @@ var (
 	ErrTrialUsed = errors.New("a trial is only for a first use")
 )
 
-const textTool = "load_skill"
+const moduleName = "monetization"
 
-// Billing is the module. Its methods are for an agent that has been built.
+// Billing is the module. Its methods work while its agent runs.
 type Billing struct {
+	cfg  Config
+	live module.Live[books]
+}
+
+// books are the subscriptions of a running agent.
+type books struct {
 	cfg       Config
 	host      module.Host
 	space     store.Space
@@ -49,22 +53,19 @@ type Billing struct {
 func New(cfg Config) *Billing { return &Billing{cfg: cfg} }
 
 // Manifest implements [module.Module].
-func (b *Billing) Manifest() module.Manifest {
+func (m *Billing) Manifest() module.Manifest {
 	return module.Manifest{
-		Name: "monetization", Ring: module.Service, Config: b.cfg,
+		Name: moduleName, Ring: module.Service, Config: m.cfg,
 		Requires: []module.Key{tool.RegistryToken, store.Token, schedule.Token, chain.WalletToken},
 		Guards:   []string{tool.Before.Name(), skills.Loading.Name()},
 	}
 }
 
 // Register implements [module.Module].
-func (b *Billing) Register(_ context.Context, host module.Host) error {
-	var errs [3]error
-	b.host, b.space = host, store.SpaceOf(host)
-	b.db, errs[0] = store.Token.Resolve(host)
-	b.scheduler, errs[1] = schedule.Token.Resolve(host)
-	b.wallet, errs[2] = chain.WalletToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+func (m *Billing) Register(_ context.Context, host module.Host) error {
+	b := &books{cfg: m.cfg, host: host, space: store.SpaceOf(host)}
+	err := errors.Join(store.Token.Into(host, &b.db), schedule.Token.Into(host, &b.scheduler), chain.WalletToken.Into(host, &b.wallet), m.live.Begin(host, b))
+	if err != nil {
 		return err
 	}
 	host.Defer(b.scheduler.Handle(renewalJob, b.renew))
@@ -74,52 +75,66 @@ func (b *Billing) Register(_ context.Context, host module.Host) error {
 	))
 }
 
+// Subscribe pays for a period, which follows what is left of a trial, and has it renewed.
+// While paid time is left it charges nothing, and only sets what is bought next.
+func (m *Billing) Subscribe(ctx context.Context, tenant, skill string, period Period) (Subscription, error) {
+	b, err := m.live.Get(moduleName)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return b.subscribe(ctx, tenant, skill, period, 0)
+}
+
+// StartTrial begins a trial, which lapses unless [Billing.Subscribe] converts it. Asking again during it changes nothing.
+func (m *Billing) StartTrial(ctx context.Context, tenant, skill string) (Subscription, error) {
+	b, err := m.live.Get(moduleName)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return b.startTrial(ctx, tenant, skill)
+}
+
+// Cancel stops the renewals. The time that is paid for stays, and a charge that has begun is finished.
+func (m *Billing) Cancel(ctx context.Context, tenant, skill string) (Subscription, error) {
+	b, err := m.live.Get(moduleName)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return b.cancel(ctx, tenant, skill)
+}
+
+// Subscription returns a tenant's subscription to a skill, which is [Expired] if there has been none.
+func (m *Billing) Subscription(ctx context.Context, tenant, skill string) (Subscription, error) {
+	b, err := m.live.Get(moduleName)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return b.subscription(ctx, tenant, skill)
+}
+
 // Access returns nil if tenant may use all of a skill now, and otherwise [ErrNoAccess].
-func (b *Billing) Access(ctx context.Context, tenant, skill string) error {
-	s, err := b.Subscription(ctx, tenant, skill)
-	if err == nil && s.State == Expired {
-		return fmt.Errorf("%w to the skill %s: %s begins one", ErrNoAccess, s.Skill, subscribeTool)
+func (m *Billing) Access(ctx context.Context, tenant, skill string) error {
+	b, err := m.live.Get(moduleName)
+	if err != nil {
+		return err
 	}
-	return err
+	return b.access(ctx, tenant, skill)
 }
 
-// plan finds a skill's name in whatever case, as [skills.Catalogue.Find] does.
-func (b *Billing) plan(skill string) (name string, _ Plan, _ error) {
-	for name, p := range b.cfg.Plans {
-		if strings.EqualFold(name, strings.TrimSpace(skill)) {
-			return name, p, nil
-		}
+// Stats returns a skill's figures.
+func (m *Billing) Stats(ctx context.Context, skill string) (Stats, error) {
+	b, err := m.live.Get(moduleName)
+	if err != nil {
+		return Stats{}, err
 	}
-	return "", Plan{}, fmt.Errorf("%w for %q: there are plans for %s", ErrNoPlan, skill, strings.Join(b.cfg.skills(), ", "))
+	return b.stats(ctx, skill)
 }
 
-// skillsOf returns the skills that a tool belongs to.
-func (b *Billing) skillsOf(name string) (found []string) {
-	if name == subscribeTool || name == cancelTool || name == listTool {
-		return nil
+// Top returns the figures of the n most used skills.
+func (m *Billing) Top(ctx context.Context, n int) ([]Stats, error) {
+	b, err := m.live.Get(moduleName)
+	if err != nil {
+		return nil, err
 	}
-	for skill, p := range b.cfg.Plans {
-		if matchesAny(p.Tools, name) || p.Tools == nil && strings.HasPrefix(name, skill+"_") {
-			found = append(found, skill)
-		}
-	}
-	return found
-}
-
-func (b *Billing) admitCall(ctx context.Context, a tool.Attempt) error {
-	for _, skill := range b.skillsOf(a.Tool) {
-		if !matchesAny(b.cfg.Plans[skill].Free, a.Tool) {
-			if err := b.Access(ctx, a.Tenant, skill); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (b *Billing) admitText(ctx context.Context, use skills.Use) error {
-	if _, p, err := b.plan(use.Skill); err == nil && !matchesAny(p.Free, textTool) {
-		return b.Access(ctx, use.Tenant, use.Skill)
-	}
-	return nil
+	return b.top(ctx, n)
 }

@@ -61,12 +61,13 @@ type replica struct {
 	*Billing
 	agent  *tooltest.Agent
 	t      *testing.T
+	db     store.Store
 	jobs   scheduler
 	wallet *tooltest.Wallet
 }
 
 func boot(t *testing.T, db store.Store, w *tooltest.Wallet, cfg Config) *replica {
-	r := &replica{Billing: New(cfg), t: t, wallet: w}
+	r := &replica{Billing: New(cfg), t: t, db: db, wallet: w}
 	r.agent = tooltest.BootWith(t, tooltest.Services{store.Token: db, schedule.Token: &r.jobs, chain.WalletToken: w}, r.Billing)
 	return r
 }
@@ -314,7 +315,9 @@ func TestAnalytics(t *testing.T) {
 			{"maps", keptEvents, 1, time.Second, 1, map[chain.Address]uint64{}},
 			{"bank", 2, 0.5, 2 * time.Second, 2, map[chain.Address]uint64{"": 1000}},
 		}, top)
-		kept, err := r.db.Read(ctx, r.events("maps"), store.Span{})
+		b, err := r.live.Get(moduleName)
+		require.NoError(t, err)
+		kept, err := r.db.Read(ctx, b.events("maps"), store.Span{})
 		require.NoError(t, err)
 		assert.Len(t, kept, keptEvents)
 	})

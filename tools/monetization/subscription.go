@@ -3,14 +3,13 @@ package monetization
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
-	"github.com/agenc-go/agenc/tools/internal/stored"
+	"github.com/agenc-go/agenc/core/store/stored"
 )
 
 // State is where a subscription stands.
@@ -61,24 +60,23 @@ func (r *record) view() Subscription {
 }
 
 // blank returns the record of a tenant that has never subscribed.
-func (b *Billing) blank(tenant, skill string) (record, Plan, error) {
+func (b *books) blank(tenant, skill string) (record, Plan, error) {
 	skill, p, err := b.plan(skill)
 	return record{Subscription: Subscription{Tenant: cmp.Or(tenant, identity.DefaultTenant), Skill: skill}}, p, err
 }
 
-func (b *Billing) key(r record) string { return b.space.Key("subscriptions", r.Tenant, r.Skill) }
+func (b *books) key(r record) string { return b.space.Key("subscriptions", r.Tenant, r.Skill) }
 
-// Subscription returns a tenant's subscription to a skill, which is [Expired] if there has been none.
-func (b *Billing) Subscription(ctx context.Context, tenant, skill string) (Subscription, error) {
+func (b *books) subscription(ctx context.Context, tenant, skill string) (Subscription, error) {
 	r, _, err := b.blank(tenant, skill)
-	if err == nil {
-		r, _, err = b.load(ctx, r)
+	if err != nil {
+		return r.view(), err
 	}
-	return r.view(), err
+	doc, err := b.load(ctx, r)
+	return doc.Value.view(), err
 }
 
-// StartTrial begins a trial, which lapses unless [Billing.Subscribe] converts it. Asking again during it changes nothing.
-func (b *Billing) StartTrial(ctx context.Context, tenant, skill string) (Subscription, error) {
+func (b *books) startTrial(ctx context.Context, tenant, skill string) (Subscription, error) {
 	r, p, err := b.blank(tenant, skill)
 	if err != nil {
 		return r.view(), err
@@ -98,13 +96,7 @@ func (b *Billing) StartTrial(ctx context.Context, tenant, skill string) (Subscri
 	return r.view(), err
 }
 
-// Subscribe pays for a period, which follows what is left of a trial, and has it renewed.
-// While paid time is left it charges nothing, and only sets what is bought next.
-func (b *Billing) Subscribe(ctx context.Context, tenant, skill string, period Period) (Subscription, error) {
-	return b.subscribe(ctx, tenant, skill, period, 0)
-}
-
-func (b *Billing) subscribe(ctx context.Context, tenant, skill string, period Period, reserved uint64) (Subscription, error) {
+func (b *books) subscribe(ctx context.Context, tenant, skill string, period Period, reserved uint64) (Subscription, error) {
 	r, p, err := b.blank(tenant, skill)
 	if err == nil && p.price(period) == 0 {
 		err = fmt.Errorf("%w: the skill %s has no %q price", ErrNoPlan, r.Skill, period)
@@ -126,8 +118,7 @@ func (b *Billing) subscribe(ctx context.Context, tenant, skill string, period Pe
 	return r.view(), err
 }
 
-// Cancel stops the renewals. The time that is paid for stays, and a charge that has begun is finished.
-func (b *Billing) Cancel(ctx context.Context, tenant, skill string) (Subscription, error) {
+func (b *books) cancel(ctx context.Context, tenant, skill string) (Subscription, error) {
 	r, _, err := b.blank(tenant, skill)
 	if err != nil {
 		return r.view(), err
@@ -142,45 +133,39 @@ func (b *Billing) Cancel(ctx context.Context, tenant, skill string) (Subscriptio
 }
 
 // load returns the stored record with r's key, or else r.
-func (b *Billing) load(ctx context.Context, r record) (_ record, version int64, _ error) {
-	doc, err := b.db.Get(ctx, b.key(r))
-	if errors.Is(err, store.ErrNotFound) {
-		return r, store.Absent, nil
+func (b *books) load(ctx context.Context, r record) (stored.Doc[record], error) {
+	doc, err := stored.Get[record](ctx, b.db, b.key(r))
+	if !doc.Exists() {
+		doc.Value = r
 	}
-	if err == nil {
-		r, err = stored.Decode[record](doc)
-	}
-	return r, doc.Version, err
+	return doc, err
 }
 
 // update changes the record with of's key, and moves its job in the same batch. Of two that race, one starts again.
-func (b *Billing) update(ctx context.Context, of record, change func(*record, *store.Batch) error) (record, error) {
-	for {
-		before, version, err := b.load(ctx, of)
-		if err != nil {
-			return before, err
+func (b *books) update(ctx context.Context, of record, change func(*record, *store.Batch) error) (record, error) {
+	var before, after record
+	err := stored.Update(ctx, b.db, func(batch *store.Batch) error {
+		doc, err := b.load(ctx, of)
+		if before = doc.Value; err == nil {
+			err = change(&doc.Value, batch)
 		}
-		var batch store.Batch
-		r := before
-		if err := change(&r, &batch); err != nil {
-			return before, err
+		if err != nil {
+			return err
 		}
 		if !before.Next.IsZero() {
-			b.scheduler.Delete(&batch, b.job(before))
+			b.scheduler.Delete(batch, b.job(before))
 		}
-		if !r.Next.IsZero() {
-			b.scheduler.Put(&batch, b.job(r))
+		if after = doc.Value; !after.Next.IsZero() {
+			b.scheduler.Put(batch, b.job(after))
 		}
-		batch.Put(b.key(r), version, stored.Encode(r))
-		switch err := b.db.Commit(ctx, &batch); {
-		case err == nil:
-			return r, nil
-		case !errors.Is(err, store.ErrConflict):
-			return before, err
-		}
+		return doc.Put(batch)
+	})
+	if err != nil {
+		return before, err
 	}
+	return after, nil
 }
 
-func (b *Billing) job(r record) schedule.Job {
+func (b *books) job(r record) schedule.Job {
 	return schedule.Job{Kind: renewalJob, ID: b.key(r), At: r.Next}
 }

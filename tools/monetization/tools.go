@@ -16,7 +16,7 @@ const (
 	family        = "skills"
 )
 
-func (b *Billing) tools() []tool.Tool {
+func (b *books) tools() []tool.Tool {
 	return []tool.Tool{
 		tool.New(listTool, "List the skills that take a subscription, with their prices in base units and the state of yours.", b.list).ReadOnly().Family(family),
 		tool.New(subscribeTool, "Begin a skill's free trial, or pay for a subscription, which renews until it is cancelled.", b.begin).
@@ -34,9 +34,9 @@ type terms struct {
 	Trial   bool          `json:"hasTrial"`
 }
 
-func (b *Billing) list(ctx context.Context, _ struct{}) (all []terms, _ error) {
+func (b *books) list(ctx context.Context, _ struct{}) (all []terms, _ error) {
 	for _, skill := range b.cfg.skills() {
-		s, err := b.Subscription(ctx, tool.CallFrom(ctx).Tenant, skill)
+		s, err := b.subscription(ctx, tool.CallFrom(ctx).Tenant, skill)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ type beginArgs struct {
 	Period Period `json:"period" jsonschema:"trial, monthly or yearly"`
 }
 
-func (b *Billing) touchedByBegin(in beginArgs) (f tool.Footprint, _ error) {
+func (b *books) touchedByBegin(in beginArgs) (f tool.Footprint, _ error) {
 	_, p, err := b.plan(in.Skill)
 	if err == nil && in.Period != Period(Trial) && p.price(in.Period) == 0 {
 		err = fmt.Errorf("%w: %s gives the periods on offer", ErrNoPlan, listTool)
@@ -66,10 +66,10 @@ func (b *Billing) touchedByBegin(in beginArgs) (f tool.Footprint, _ error) {
 	return f, err
 }
 
-func (b *Billing) begin(ctx context.Context, in beginArgs) (Subscription, error) {
+func (b *books) begin(ctx context.Context, in beginArgs) (Subscription, error) {
 	tenant := tool.CallFrom(ctx).Tenant
 	if in.Period == Period(Trial) {
-		return b.StartTrial(ctx, tenant, in.Skill)
+		return b.startTrial(ctx, tenant, in.Skill)
 	}
 	declared, err := b.touchedByBegin(in)
 	if err != nil {
@@ -78,6 +78,6 @@ func (b *Billing) begin(ctx context.Context, in beginArgs) (Subscription, error)
 	return b.subscribe(ctx, tenant, in.Skill, in.Period, declared.Lamports)
 }
 
-func (b *Billing) end(ctx context.Context, in skillArgs) (Subscription, error) {
-	return b.Cancel(ctx, tool.CallFrom(ctx).Tenant, in.Skill)
+func (b *books) end(ctx context.Context, in skillArgs) (Subscription, error) {
+	return b.cancel(ctx, tool.CallFrom(ctx).Tenant, in.Skill)
 }

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFile is the size of the largest skill, in bytes.
-const MaxFile = 1 << 20
+// maxFile is the size of the largest skill, in bytes.
+const maxFile = 1 << 20
 
 var (
 	frontmatter = regexp.MustCompile(`(?s)\A(\s*)---[ \t]*(\n.*?)\n---[ \t]*(?:\n|\z)(.*)`)
@@ -67,12 +67,12 @@ func (l *list) UnmarshalYAML(node *yaml.Node) error {
 
 // readText returns a file's text with Unix line endings.
 func readText(r io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFile+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFile+1))
 	switch {
 	case err != nil:
 		return "", err
-	case len(data) > MaxFile:
-		return "", fmt.Errorf("it is larger than %d bytes", MaxFile)
+	case len(data) > maxFile:
+		return "", fmt.Errorf("it is larger than %d bytes", maxFile)
 	case !utf8.Valid(data) || slices.Contains(data, 0):
 		return "", errors.New("it is not UTF-8 text: save it as that")
 	}

@@ -79,7 +79,7 @@ func TestABrokenSkillNamesTheCause(t *testing.T) {
 		"\n" + named("a", "use: when: it fits"): `line 5: mapping values are not allowed in this context: put a value that has ": " in quotes`,
 		named("a", "metadata: {agenc: {requiredCapabilities: all}}"): "decimal bitmask",
 		named("caf\xe9", ""):                          "not UTF-8",
-		named("a", "") + strings.Repeat("x", MaxFile): "larger than",
+		named("a", "") + strings.Repeat("x", maxFile): "larger than",
 	} {
 		_, err := Parse(strings.NewReader(text))
 		assert.ErrorContains(t, err, want)

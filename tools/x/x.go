@@ -47,10 +47,10 @@ func (c Config) missing() (names []string) {
 	return names
 }
 
-// Module offers the x_ tools if all four credentials are set. Otherwise the
+// New returns the module that offers the x_ tools if all four credentials are set. Otherwise the
 // agent's health says which are missing. Tools that write need approval unless
 // the agent allows them, and are never retried.
-func Module(c Config) module.Module {
+func New(c Config) module.Module {
 	for _, value := range []*secret.Value{&c.ConsumerKey, &c.ConsumerSecret, &c.AccessToken, &c.AccessTokenSecret} {
 		*value = secret.Value(strings.TrimSpace(string(*value)))
 	}

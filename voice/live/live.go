@@ -118,10 +118,7 @@ func (x *exchange) Register(_ context.Context, host module.Host) error {
 	if x.cfg.APIKey == "" && x.cfg.URL == defaultURL {
 		return errors.New("there is no key: set XAI_API_KEY, or give an apiKey")
 	}
-	var errs [2]error
-	x.engine, errs[0] = run.Token.Resolve(host)
-	x.tools, errs[1] = tool.RegistryToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := errors.Join(run.Token.Into(host, &x.engine), tool.RegistryToken.Into(host, &x.tools)); err != nil {
 		return err
 	}
 	x.host, x.seats = host, make(chan struct{}, x.cfg.Calls)

@@ -30,7 +30,7 @@ func New(spec Spec, platform Platform) channels.Module {
 type adapter struct {
 	Spec
 	platform Platform
-	running  atomic.Pointer[link]
+	live     module.Live[link]
 }
 
 // link is an adapter while its agent runs.
@@ -68,17 +68,12 @@ func (a *adapter) Register(_ context.Context, host module.Host) error {
 		adapter: a, host: host, log: host.Logger(), space: store.SpaceOf(host), started: time.Now(),
 		rejected: make(chan error, 1), pacer: newPacer(a.Pace), held: semaphore.NewWeighted(heldBytes),
 	}
-	var errs [3]error
-	l.hub, errs[0] = channel.HubToken.Resolve(host)
-	l.store, errs[1] = store.Token.Resolve(host)
-	l.scheduler, errs[2] = schedule.Token.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := errors.Join(channel.HubToken.Into(host, &l.hub), store.Token.Into(host, &l.store), schedule.Token.Into(host, &l.scheduler)); err != nil {
 		return err
 	}
-	if !a.running.CompareAndSwap(nil, l) {
-		return fmt.Errorf("this %s module already serves a running agent: make one for each", a.Name)
+	if err := a.live.Begin(host, l); err != nil {
+		return err
 	}
-	host.Defer(func() { a.running.Store(nil) })
 	host.Secrets().Add(a.Secrets...)
 	// No message is passed on before every module has added its hooks.
 	booted := module.Booted.Observe(host.Module(), func(context.Context, string) error {
@@ -107,7 +102,7 @@ func (l *link) webhooks() []gateway.Webhook {
 }
 
 func (a *adapter) Check(context.Context) (warnings []string, err error) {
-	l := a.running.Load()
+	l, _ := a.live.Get(a.Name) // without an agent there is nothing to warn of
 	if l == nil {
 		return nil, nil
 	}

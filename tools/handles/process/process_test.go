@@ -64,7 +64,7 @@ type machine struct {
 func newMachine(t *testing.T, rules []shell.Option, options ...process.Option) *machine {
 	m := &machine{t: t, db: memstore.New(), work: t.TempDir(), logs: t.TempDir()}
 	m.family = process.Family(shell.Bash(m.work, rules...), m.logs, options...)
-	m.Agent = tooltest.Boot(t, m.db, handles.Module(m.family))
+	m.Agent = tooltest.Boot(t, m.db, handles.New(m.family))
 	t.Cleanup(func() {
 		assert.NoError(t, run.Forgetting.Fire(context.Background(), m.Hooks(), &m.Call.Scope))
 		left, _ := os.ReadDir(m.logs)
@@ -75,7 +75,7 @@ func newMachine(t *testing.T, rules []shell.Option, options ...process.Option) *
 
 func (m *machine) restart(db store.Store, handlers ...hook.Handler) {
 	m.Close()
-	m.Agent = tooltest.Boot(m.t, db, handles.Module(m.family), handlers...)
+	m.Agent = tooltest.Boot(m.t, db, handles.New(m.family), handlers...)
 }
 
 func (m *machine) call(name string, in args) status { return tooltest.Decode[status](m.Set, name, in) }

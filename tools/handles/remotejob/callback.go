@@ -44,11 +44,11 @@ func (j *Jobs) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 }
 
 func (j *Jobs) receive(request *http.Request) (status int, text string) {
-	book := j.book.Load()
+	book, err := j.book.Get(name)
 	switch {
 	case request.Method != http.MethodPost:
 		return http.StatusMethodNotAllowed, "send a POST"
-	case book == nil:
+	case err != nil:
 		return http.StatusServiceUnavailable, "the agent is not running"
 	}
 	body, err := io.ReadAll(io.LimitReader(request.Body, maxReport+1))

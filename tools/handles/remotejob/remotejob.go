@@ -12,10 +12,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/agenc-go/agenc/core/gateway"
+	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/tools/handles"
 	"github.com/agenc-go/agenc/tools/internal/checked"
@@ -60,7 +60,7 @@ type Jobs struct {
 	guard  *netguard.Guard
 	origin string
 	poll   time.Duration
-	book   atomic.Pointer[handles.Book[job]] // while the agent runs
+	book   module.Live[handles.Book[job]]
 }
 
 // Family offers remote_job_start, which needs approval unless the agent allows it.
@@ -101,8 +101,9 @@ func (j *Jobs) Open(_ context.Context, k *handles.Keeper) ([]tool.Tool, error) {
 			return strings.Join(h.Data.Messages, "\n"), nil
 		},
 	})
-	j.book.Store(book)
-	k.Host().Defer(func() { j.book.CompareAndSwap(book, nil) })
+	if err := j.book.Begin(k.Host(), book); err != nil {
+		return nil, err
+	}
 	if j.origin != "" {
 		if err := gateway.Webhooks.Add(k.Host(), j.webhook()); err != nil {
 			return nil, err

@@ -41,7 +41,7 @@ func service(t *testing.T, handler http.HandlerFunc) (*tooltest.Agent, string) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	family := remotejob.Family(remotejob.AllowPrivate(server.Listener.Addr().String()), remotejob.PollEvery(time.Millisecond))
-	return tooltest.Boot(t, memstore.New(), handles.Module(family)), server.URL
+	return tooltest.Boot(t, memstore.New(), handles.New(family)), server.URL
 }
 
 func TestAJobIsPolledWithTheCallsCredentials(t *testing.T) {
@@ -107,7 +107,7 @@ func TestOnlyListedPrivateHostsAreFollowed(t *testing.T) {
 
 func TestCallbacks(t *testing.T) {
 	db, jobs := memstore.New(), remotejob.Family(remotejob.Callbacks("https://agent.test/"))
-	a := tooltest.Boot(t, db, handles.Module(jobs))
+	a := tooltest.Boot(t, db, handles.New(jobs))
 	job, other := call(a, "remote_job_start", nil), call(a, "remote_job_start", nil)
 	assert.Equal(t, "https://agent.test/webhooks/remote-job/"+job.ID, job.Detail.CallbackURL)
 	send := func(target, token, body string) int {
@@ -121,7 +121,7 @@ func TestCallbacks(t *testing.T) {
 	a.Close()
 	assert.Equal(t, http.StatusServiceUnavailable, send(target, token, failed))
 
-	a = tooltest.Boot(t, db, handles.Module(jobs))
+	a = tooltest.Boot(t, db, handles.New(jobs))
 	assert.Equal(t, http.StatusUnauthorized, send(target, "", failed))
 	assert.Equal(t, http.StatusUnauthorized, send(target, other.Detail.CallbackToken, failed))
 	assert.Equal(t, http.StatusNotFound, send(target+"0", token, failed))

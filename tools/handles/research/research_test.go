@@ -19,13 +19,13 @@ func note(title, text string) args { return args{"kind": "note", "title": title,
 
 func TestANotebookOutlivesARestart(t *testing.T) {
 	db := memstore.New()
-	a := tooltest.Boot(t, db, handles.Module(research.Family()))
+	a := tooltest.Boot(t, db, handles.New(research.Family()))
 	a.Text("research_start", args{"question": "Why is the sky blue?", "label": "sky"})
 	a.Text("research_update", args{"id": "sky", "sources": []string{"a", "a"}, "artifacts": []args{note("Rayleigh", "draft")}, "progress": "half"})
 	assert.Contains(t, a.Text("research_update", args{"id": "sky", "state": "blocked", "reason": "paywall"}), `"state":"blocked","reason":"paywall"`)
 	a.Close()
 
-	a = tooltest.Boot(t, db, handles.Module(research.Family()))
+	a = tooltest.Boot(t, db, handles.New(research.Family()))
 	resumed := a.Text("handle_resume", args{"id": "sky"})
 	assert.Contains(t, resumed, `"state":"running","created"`)
 	assert.Contains(t, resumed, `"detail":{"question":"Why is the sky blue?","progress":"half","sources":["a"],"artifacts":[{"kind":"note","title":"Rayleigh"}]}`)
@@ -40,7 +40,7 @@ func TestANotebookOutlivesARestart(t *testing.T) {
 }
 
 func TestAnUpdateThatDoesNotFitChangesNothing(t *testing.T) {
-	a := tooltest.Boot(t, memstore.New(), handles.Module(research.Family()))
+	a := tooltest.Boot(t, memstore.New(), handles.New(research.Family()))
 	before := a.Text("research_start", args{"question": "?", "label": "n"})
 	var notes []args
 	for i := range 49 {

@@ -28,9 +28,7 @@ type Installation struct {
 	Purchase chain.Receipt `json:"purchase,omitzero"`
 }
 
-// Install downloads and checks a skill, buys it unless the agent has or wrote it, and only then
-// writes it. So a failed download costs nothing, and however often it is called, it pays once.
-func (r *Registry) Install(ctx context.Context, in chain.Intent, o Order) (Installation, error) {
+func (r *shop) install(ctx context.Context, in chain.Intent, o Order) (Installation, error) {
 	listing, text, err := r.fetch(ctx, o.Skill)
 	done := Installation{Listing: listing}
 	if err != nil {
@@ -59,7 +57,7 @@ func (r *Registry) Install(ctx context.Context, in chain.Intent, o Order) (Insta
 	return done, nil
 }
 
-func (r *Registry) buy(ctx context.Context, in chain.Intent, s chain.Skill, o Order) (none chain.Receipt, _ error) {
+func (r *shop) buy(ctx context.Context, in chain.Intent, s chain.Skill, o Order) (none chain.Receipt, _ error) {
 	if s.Wallet == r.wallet.Address() {
 		return none, nil
 	}
@@ -74,9 +72,7 @@ func (r *Registry) buy(ctx context.Context, in chain.Intent, s chain.Skill, o Or
 	return r.skills.Buy(ctx, in, s)
 }
 
-// Verify checks a listing's hash against its text in the content store, and
-// against the installed skill of its name, if any. A difference is [chain.ErrAltered].
-func (r *Registry) Verify(ctx context.Context, skill chain.Address) (Installation, error) {
+func (r *shop) verify(ctx context.Context, skill chain.Address) (Installation, error) {
 	listing, _, err := r.fetch(ctx, skill)
 	found := Installation{Listing: listing}
 	if err != nil {
@@ -97,7 +93,7 @@ func matches(e *skills.Entry, listing chain.Skill) error {
 }
 
 // fetch returns a listing and its text, which is a skill of the listed name and hash.
-func (r *Registry) fetch(ctx context.Context, skill chain.Address) (listing chain.Skill, text []byte, err error) {
+func (r *shop) fetch(ctx context.Context, skill chain.Address) (listing chain.Skill, text []byte, err error) {
 	if listing, err = r.skills.Skill(ctx, skill); err != nil {
 		return listing, nil, err
 	}

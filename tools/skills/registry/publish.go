@@ -27,9 +27,7 @@ type Offer struct {
 	Mint  chain.Address
 }
 
-// Publish validates a skill, uploads it and lists it, as the next version if the agent has one
-// of that name. The receipt's Account is the listing. What is listed already is not sent again.
-func (r *Registry) Publish(ctx context.Context, in chain.Intent, o Offer) (chain.Receipt, error) {
+func (r *shop) publish(ctx context.Context, in chain.Intent, o Offer) (chain.Receipt, error) {
 	listing, text, err := o.read()
 	if err != nil {
 		return chain.Receipt{}, err

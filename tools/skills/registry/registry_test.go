@@ -84,7 +84,7 @@ func (m *market) offer(name string, text []byte) registry.Order {
 
 func boot(t *testing.T) (m *market, r *registry.Registry, a *tooltest.Agent, dir string) {
 	m, dir = &market{texts: map[chain.Hash][]byte{}}, filepath.Join(t.TempDir(), "skills")
-	r = registry.New(skills.Config{Dirs: []string{dir}})
+	r = registry.New(registry.Config{Skills: skills.Config{Dirs: []string{dir}}})
 	services := tooltest.Services{chain.SkillsToken: m, chain.ContentToken: m, chain.AgentsToken: agents{}, chain.WalletToken: &tooltest.Wallet{}}
 	return m, r, tooltest.BootWith(t, services, r), dir
 }

@@ -23,8 +23,7 @@ type Query struct {
 	Limit  int           `json:"limit,omitempty" jsonschema:"10 by default, and at most 100"`
 }
 
-// Search returns the skills on sale that match q, by [Rating] and then by downloads.
-func (r *Registry) Search(ctx context.Context, q Query) ([]chain.Skill, error) {
+func (r *shop) search(ctx context.Context, q Query) ([]chain.Skill, error) {
 	if q.Limit < 0 {
 		return nil, fmt.Errorf("%w limit %d: give 1 to %d", chain.ErrInvalid, q.Limit, maxResults)
 	}

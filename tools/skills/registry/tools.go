@@ -18,18 +18,18 @@ const (
 	writeTimeout = 3 * time.Minute
 )
 
-func (r *Registry) tools() []tool.Tool {
+func (r *shop) tools() []tool.Tool {
 	readers := []tool.Tool{
-		tool.New("skill_search", "Search the skills that are for sale on the chain. Strangers write their names and tags.", r.search).ReadOnly().Family(family),
-		tool.New("skill_verify", "Check that a listed skill, and its installed copy, are what its author published.", r.verify).ReadOnly().Local().Family(family),
+		tool.New("skill_search", "Search the skills that are for sale on the chain. Strangers write their names and tags.", r.searchTool).ReadOnly().Family(family),
+		tool.New("skill_verify", "Check that a listed skill, and its installed copy, are what its author published.", r.verifyTool).ReadOnly().Local().Family(family),
 	}
 	if r.wallet.Address() == "" {
 		return readers
 	}
 	return append(readers,
-		writer("skill_install", "Buy a listed skill, unless it is bought already, and install it.", r.install).Local().Touches(r.touchedByInstall),
-		writer("skill_publish", "Offer one of your own skills for sale. Its text becomes public.", r.publish).Local().Touches(r.touchedByPublish),
-		writer("skill_rate", "Rate a skill that you have bought. It can be rated once.", r.rate).
+		writer("skill_install", "Buy a listed skill, unless it is bought already, and install it.", r.installTool).Local().Touches(r.touchedByInstall),
+		writer("skill_publish", "Offer one of your own skills for sale. Its text becomes public.", r.publishTool).Local().Touches(r.touchedByPublish),
+		writer("skill_rate", "Rate a skill that you have bought. It can be rated once.", r.rateTool).
 			Touches(func(in rateArgs) (tool.Footprint, error) { return tool.Footprint{}, checkStars(in.Stars) }),
 	)
 }
@@ -51,8 +51,8 @@ type hit struct {
 	Hash      chain.Hash    `json:"hash"`
 }
 
-func (r *Registry) search(ctx context.Context, q Query) ([]hit, error) {
-	found, err := r.Search(ctx, q)
+func (r *shop) searchTool(ctx context.Context, q Query) ([]hit, error) {
+	found, err := r.search(ctx, q)
 	hits := make([]hit, len(found))
 	for i, s := range found {
 		hits[i] = hit{s.Address, s.Name, s.Tags, s.Author, Price(s), math.Round(100*Rating(s)) / 100, s.Ratings, s.Downloads, s.Content}
@@ -64,8 +64,8 @@ type skillArgs struct {
 	Skill chain.Address `json:"skill" jsonschema:"the listing's address"`
 }
 
-func (r *Registry) verify(ctx context.Context, in skillArgs) (Installation, error) {
-	return r.Verify(ctx, in.Skill)
+func (r *shop) verifyTool(ctx context.Context, in skillArgs) (Installation, error) {
+	return r.verify(ctx, in.Skill)
 }
 
 type installArgs struct {
@@ -82,7 +82,7 @@ func (in installArgs) order() (o Order, err error) {
 	return o, err
 }
 
-func (r *Registry) touchedByInstall(in installArgs) (tool.Footprint, error) {
+func (r *shop) touchedByInstall(in installArgs) (tool.Footprint, error) {
 	o, err := in.order()
 	if err != nil {
 		return tool.Footprint{}, err
@@ -99,12 +99,12 @@ func resolved(path string) string {
 	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
 }
 
-func (r *Registry) install(ctx context.Context, in installArgs) (Installation, error) {
+func (r *shop) installTool(ctx context.Context, in installArgs) (Installation, error) {
 	o, err := in.order()
 	if err != nil {
 		return Installation{}, err
 	}
-	return r.Install(ctx, chain.IntentOf(ctx, o.MaxPrice), o)
+	return r.install(ctx, chain.IntentOf(ctx, o.MaxPrice), o)
 }
 
 type publishArgs struct {
@@ -113,7 +113,7 @@ type publishArgs struct {
 }
 
 // offer takes a name and no path, so that the model can publish nothing but a skill.
-func (r *Registry) offer(in publishArgs) (Offer, error) {
+func (r *shop) offer(in publishArgs) (Offer, error) {
 	e := skills.Discover(r.folders).Find(in.Name)
 	if e == nil || e.File == "" {
 		return Offer{}, fmt.Errorf("you have no skill of your own named %q", in.Name)
@@ -122,7 +122,7 @@ func (r *Registry) offer(in publishArgs) (Offer, error) {
 	return Offer{Path: cmp.Or(e.Folder, e.File), Price: price}, err
 }
 
-func (r *Registry) touchedByPublish(in publishArgs) (tool.Footprint, error) {
+func (r *shop) touchedByPublish(in publishArgs) (tool.Footprint, error) {
 	o, err := r.offer(in)
 	if err == nil {
 		_, _, err = o.read() // before anybody is asked to approve it
@@ -130,12 +130,12 @@ func (r *Registry) touchedByPublish(in publishArgs) (tool.Footprint, error) {
 	return tool.Footprint{}, err
 }
 
-func (r *Registry) publish(ctx context.Context, in publishArgs) (chain.Receipt, error) {
+func (r *shop) publishTool(ctx context.Context, in publishArgs) (chain.Receipt, error) {
 	o, err := r.offer(in)
 	if err != nil {
 		return chain.Receipt{}, err
 	}
-	return r.Publish(ctx, chain.IntentOf(ctx, 0), o)
+	return r.publish(ctx, chain.IntentOf(ctx, 0), o)
 }
 
 type rateArgs struct {
@@ -143,6 +143,6 @@ type rateArgs struct {
 	Stars int `json:"stars" jsonschema:"from 1 to 5"`
 }
 
-func (r *Registry) rate(ctx context.Context, in rateArgs) (chain.Receipt, error) {
-	return r.Rate(ctx, chain.IntentOf(ctx, 0), in.Skill, in.Stars)
+func (r *shop) rateTool(ctx context.Context, in rateArgs) (chain.Receipt, error) {
+	return r.rate(ctx, chain.IntentOf(ctx, 0), in.Skill, in.Stars)
 }

@@ -102,7 +102,7 @@ func TestAWatchedProcessWakesItsRun(t *testing.T) {
 					return coretest.Call("process_start", `{"label":"job","command":"sleep 0.3; `+c.command+`"}`)
 				}
 				return working
-			})).Use(handles.Module(process.Family(shell.Bash(t.TempDir()), t.TempDir()))).Allow("process_start"), background.Config{})
+			})).Use(handles.New(process.Family(shell.Bash(t.TempDir()), t.TempDir()))).Allow("process_start"), background.Config{})
 			kind := map[bool]background.Kind{true: background.UntilCondition, false: background.UntilStopped}[c.policy == background.UntilExit]
 			found := r.wait(r.start(background.Contract{Kind: kind, Domain: background.ManagedProcess, Process: &background.Process{Label: "job", Policy: c.policy}}))
 			assert.Equal(t, c.want, found.State, found.Reason)

@@ -102,7 +102,7 @@ func TestTheAgentFillsInAFormAndSeesAScreenshot(t *testing.T) {
 			coretest.Say("Ordered."),
 		}[coretest.Step(req)]
 	})
-	agent := build(t, agenc.NewAgentBuilder("buyer").Model(m).Use(browser.Module(s.config)).Allow("browser_action"))
+	agent := build(t, agenc.NewAgentBuilder("buyer").Model(m).Use(browser.New(s.config)).Allow("browser_action"))
 	_, err := agent.Run(t.Context(), "Order a quince.")
 	require.NoError(t, err)
 	s.assertOrderedOnceAndSeen(t, m)
@@ -119,7 +119,7 @@ func TestASessionWaitsForApprovalAcrossARestart(t *testing.T) {
 	})
 	start := func() *agenc.Agent {
 		return build(t, agenc.NewAgentBuilder("buyer").Model(m).Store(store.Borrow(db)).
-			Use(browser.Module(s.config), handles.Module(browser.Sessions(profiles, s.config))))
+			Use(browser.New(s.config), handles.New(browser.Sessions(profiles, s.config))))
 	}
 
 	agent := start()

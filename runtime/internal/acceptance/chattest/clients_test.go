@@ -195,7 +195,7 @@ func TestMemoriesAreOnlyTheirOwners(t *testing.T) {
 func TestARemoteJobReportsThroughTheGateway(t *testing.T) {
 	t.Parallel()
 	w, gw := newWorld(t), gateway.New(gateway.Config{Listen: "127.0.0.1:0", Secret: secret})
-	w.bootWith(w.builder().Use(gw).Allow("remote_job_start"), chat.Config{}, handles.Module(remotejob.Family(remotejob.Callbacks("https://agent.example"))))
+	w.bootWith(w.builder().Use(gw).Allow("remote_job_start"), chat.Config{}, handles.New(remotejob.Family(remotejob.Callbacks("https://agent.example"))))
 	res, err := w.agent.Session("s").Run(t.Context(), "call remote_job_start {}")
 	require.NoError(t, err)
 	given := regexp.MustCompile(`"callbackUrl":"https://agent.example([^"]+)","callbackToken":"([^"]+)"`).FindStringSubmatch(res.Text)

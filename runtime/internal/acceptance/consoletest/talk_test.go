@@ -12,18 +12,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/kernel/gateway"
+	"github.com/agenc-go/agenc/runtime/internal/standin/realtime"
 	"github.com/agenc-go/agenc/voice/live"
-	"github.com/agenc-go/agenc/voice/live/realtimetest"
 )
 
 // The microphone is Chromium's own stand-in, which beeps.
 func TestPushToTalkRunsATaskThatIsApprovedInTheChat(t *testing.T) {
 	var loud atomic.Bool
-	upstream := realtimetest.Serve(t, realtimetest.Config{Hear: func(audio []byte) string {
+	upstream := realtime.Serve(t, realtime.Config{Hear: func(audio []byte) string {
 		loud.Store(len(bytes.Trim(audio, "\x00")) > 0)
 		return `do call pay {"cents":5}`
 	}})
-	tab := serve(t, builder(nil).Use(live.New(live.Config{URL: upstream.URL, APIKey: realtimetest.Key})), gateway.Config{}).open("")
+	tab := serve(t, builder(nil).Use(live.New(live.Config{URL: upstream.URL, APIKey: realtime.Key})), gateway.Config{}).open("")
 	tab.tabTo("button", "Hold to talk", forward)
 	evaluate[bool](tab, `{
 		const { start } = AudioBufferSourceNode.prototype, { send } = WebSocket.prototype;

@@ -158,7 +158,7 @@ func TestWithoutAnEngineNothingRunsOnTheHostUntilOneAppears(t *testing.T) {
 	agent := build(t, agenc.NewAgentBuilder("test").Model(obligingModel()).Allow("bash", "process_start", "sandbox_start").Tools(bash).Use(
 		e.driver(), desktop.New(desktop.Config{Image: image, Unattended: true, Network: "none"}),
 		sandbox.New(sandbox.Config{Mode: sandbox.NonMain, Image: image, Setup: "echo set up >>/tmp/setup"}),
-		handles.Module(process.Family(bash, t.TempDir()), container.Family(container.Config{Images: []string{image}})),
+		handles.New(process.Family(bash, t.TempDir()), container.Family(container.Config{Images: []string{image}})),
 	))
 	assert.Contains(t, agent.Health(t.Context()).Module("docker").Warnings[0], "no container engine answers")
 	group, other, alone := chatWith(t, agent, "group", agenc.InGroup()), chatWith(t, agent, "other", agenc.InGroup()), chatWith(t, agent, "alone")
@@ -204,7 +204,7 @@ func TestSandboxHandles(t *testing.T) {
 	require.NoError(t, os.Mkdir(work, 0o700))
 	boot := func() (*agenc.Agent, chat) {
 		family := container.Family(container.Config{Images: []string{image}, Workspace: work, StopGrace: time.Second})
-		agent := build(t, obliging(db).Allow("sandbox_start", "sandbox_job_start").Use(e.driver(), handles.Module(family)))
+		agent := build(t, obliging(db).Allow("sandbox_start", "sandbox_job_start").Use(e.driver(), handles.New(family)))
 		return agent, chatWith(t, agent, "main")
 	}
 	agent, c := boot()

@@ -16,13 +16,13 @@ import (
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/run"
 	agenc "github.com/agenc-go/agenc/runtime"
+	"github.com/agenc-go/agenc/runtime/internal/standin/realtime"
 	"github.com/agenc-go/agenc/voice/live"
-	"github.com/agenc-go/agenc/voice/live/realtimetest"
 )
 
-func withCalls(t *testing.T, b *agenc.AgentBuilder, script realtimetest.Config) (*site, *realtimetest.Server) {
-	upstream := realtimetest.Serve(t, script)
-	return secured(t, chatting(b).Use(live.New(live.Config{URL: upstream.URL, APIKey: realtimetest.Key, RetryWait: time.Millisecond}))), upstream
+func withCalls(t *testing.T, b *agenc.AgentBuilder, script realtime.Config) (*site, *realtime.Server) {
+	upstream := realtime.Serve(t, script)
+	return secured(t, chatting(b).Use(live.New(live.Config{URL: upstream.URL, APIKey: realtime.Key, RetryWait: time.Millisecond}))), upstream
 }
 
 const pushToTalk = `{"mode":"push_to_talk"}`
@@ -45,7 +45,7 @@ func sound(audio []byte) string {
 }
 
 func (c *socket) speak(text string) {
-	c.send("voice.audio", "", sound(realtimetest.Speech(text)))
+	c.send("voice.audio", "", sound(realtime.Speech(text)))
 	c.send("voice.commit", "", "")
 }
 
@@ -56,7 +56,7 @@ func (c *socket) listen() (words string) {
 		if f.Type == "voice.audio" {
 			var piece struct{ Audio []byte }
 			require.NoError(c, f.Decode(&piece))
-			words += realtimetest.Words(piece.Audio)
+			words += realtime.Words(piece.Audio)
 		}
 		return f.Type == "voice.response_done"
 	})
@@ -76,11 +76,11 @@ func TestATypedTurnKnowsWhatWasSpoken(t *testing.T) {
 	for name, late := range map[string]bool{"early transcripts": false, "late transcripts": true} {
 		t.Run(name, func(t *testing.T) {
 			m := obliging()
-			s, upstream := withCalls(t, builder().Model(m), realtimetest.Config{LateTranscripts: late})
+			s, upstream := withCalls(t, builder().Model(m), realtime.Config{LateTranscripts: late})
 			ann := s.connect("ann")
 			session := ann.call(`{"voice":"Rex"}`)
 			upstream.Emit(`{"type":"some.future.event","delta":{}}`)
-			for _, audio := range [][]byte{realtimetest.Speech("the code "), realtimetest.Speech("is 42"), realtimetest.Silence()} {
+			for _, audio := range [][]byte{realtime.Speech("the code "), realtime.Speech("is 42"), realtime.Silence()} {
 				ann.send("voice.audio", "", sound(audio))
 			}
 			assert.Equal(t, "You said the code is 42", ann.listen())
@@ -102,8 +102,8 @@ func TestATypedTurnKnowsWhatWasSpoken(t *testing.T) {
 }
 
 func TestSpeakingOverTheAgentCancelsItsAnswer(t *testing.T) {
-	s, upstream := withCalls(t, builder(), realtimetest.Config{Reply: func(items []realtimetest.Item) realtimetest.Reply {
-		reply := realtimetest.Parrot(items)
+	s, upstream := withCalls(t, builder(), realtime.Config{Reply: func(items []realtime.Item) realtime.Reply {
+		reply := realtime.Parrot(items)
 		reply.Hold = len(items) == 1
 		return reply
 	}})
@@ -121,14 +121,14 @@ func TestSpeakingOverTheAgentCancelsItsAnswer(t *testing.T) {
 }
 
 func TestALostLinkComesBackWithItsSettingsAndHistory(t *testing.T) {
-	s, upstream := withCalls(t, builder(), realtimetest.Config{})
+	s, upstream := withCalls(t, builder(), realtime.Config{})
 	ann := s.connect("ann")
 	session := ann.call(`{"mode":"push_to_talk","voice":"Eve"}`)
 	for i := range 11 {
 		ann.speak(strings.Repeat("a", i+1))
 		ann.listen()
 	}
-	ann.send("voice.audio", "", sound(realtimetest.Speech("do not ")))
+	ann.send("voice.audio", "", sound(realtime.Speech("do not ")))
 	ann.next("voice.speech_started")
 	upstream.Cut()
 	assert.Equal(t, "audio_lost", field(t, ann.next("voice.error"), "code"))
@@ -144,13 +144,13 @@ func TestALostLinkComesBackWithItsSettingsAndHistory(t *testing.T) {
 
 	sayIn(t, s.as("ann"), session, "typed meanwhile")
 	require.Eventually(t, func() bool {
-		return slices.Contains(upstream.Connections()[1].Items, realtimetest.Item{Role: "assistant", Text: "heard typed meanwhile"})
+		return slices.Contains(upstream.Connections()[1].Items, realtime.Item{Role: "assistant", Text: "heard typed meanwhile"})
 	}, patience, 10*time.Millisecond)
 }
 
 func TestALinkIsRetriedFiveTimesAndARefusedKeyNever(t *testing.T) {
 	for status, attempts := range map[int]int{http.StatusServiceUnavailable: 6, http.StatusUnauthorized: 1} {
-		s, upstream := withCalls(t, builder(), realtimetest.Config{})
+		s, upstream := withCalls(t, builder(), realtime.Config{})
 		upstream.Refuse(status)
 		ann := s.connect("ann")
 		ann.send("voice.start", "", "")
@@ -163,7 +163,7 @@ func TestALinkIsRetriedFiveTimesAndARefusedKeyNever(t *testing.T) {
 
 func TestAKeyThatTheServerRepeatsReachesNoClient(t *testing.T) {
 	const key = "xai-wrong-0123456789abcdef"
-	upstream := realtimetest.Serve(t, realtimetest.Config{})
+	upstream := realtime.Serve(t, realtime.Config{})
 	ann := secured(t, builder().Use(live.New(live.Config{URL: upstream.URL, APIKey: key}))).connect("ann")
 	ann.send("voice.start", "", "")
 	reason := field(t, ann.next("voice.stopped"), "reason")
@@ -172,7 +172,7 @@ func TestAKeyThatTheServerRepeatsReachesNoClient(t *testing.T) {
 }
 
 func TestTheEleventhCallIsRefusedAndNoneLeavesAnythingBehind(t *testing.T) {
-	s, upstream := withCalls(t, builder(), realtimetest.Config{})
+	s, upstream := withCalls(t, builder(), realtime.Config{})
 	var callers []*socket
 	for i := range 10 {
 		callers = append(callers, s.connect("ann"))
@@ -189,7 +189,7 @@ func TestTheEleventhCallIsRefusedAndNoneLeavesAnythingBehind(t *testing.T) {
 		var stacks strings.Builder
 		require.NoError(t, pprof.Lookup("goroutine").WriteTo(&stacks, 2))
 		return strings.Contains(stacks.String(), "agenc/voice/live.") ||
-			slices.ContainsFunc(upstream.Connections(), func(c realtimetest.Connection) bool { return c.Open })
+			slices.ContainsFunc(upstream.Connections(), func(c realtime.Connection) bool { return c.Open })
 	}
 	require.True(t, inCalls())
 	late.ask("voice.stop", "")
@@ -200,7 +200,7 @@ func TestTheEleventhCallIsRefusedAndNoneLeavesAnythingBehind(t *testing.T) {
 }
 
 func TestBadFramesLeaveTheCallAlone(t *testing.T) {
-	s, _ := withCalls(t, builder(), realtimetest.Config{})
+	s, _ := withCalls(t, builder(), realtime.Config{})
 	ann := s.connect("ann")
 	ann.call(pushToTalk)
 	assert.Contains(t, ann.ask("voice.audio", sound([]byte{1})).Error, "whole samples")
@@ -212,15 +212,15 @@ func TestBadFramesLeaveTheCallAlone(t *testing.T) {
 }
 
 func TestACallIsItsSocketsOwn(t *testing.T) {
-	s, _ := withCalls(t, builder(), realtimetest.Config{})
+	s, _ := withCalls(t, builder(), realtime.Config{})
 	ann := s.connect("ann")
 	session := ann.call(pushToTalk)
-	ann.send("voice.audio", "", sound(realtimetest.Speech(private)))
+	ann.send("voice.audio", "", sound(realtime.Speech(private)))
 
 	assert.Contains(t, s.connect("op", "admin").ask("voice.start", `{"sessionId":"`+session+`"}`).Error, "not found", "whatever its roles")
 	for _, who := range []string{"ann", "bob", "acme/ann"} {
 		other := s.connect(who, "admin")
-		assert.Contains(t, other.ask("voice.audio", sound(realtimetest.Speech("and more"))).Error, "there is no call", who)
+		assert.Contains(t, other.ask("voice.audio", sound(realtime.Speech("and more"))).Error, "there is no call", who)
 		assert.Contains(t, other.ask("voice.commit", "").Error, "there is no call", who)
 		assert.Equal(t, "there was no call", field(t, other.ask("voice.stop", ""), "reason"), who)
 	}

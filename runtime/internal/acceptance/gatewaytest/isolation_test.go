@@ -25,7 +25,7 @@ import (
 	"github.com/agenc-go/agenc/kernel/gateway/api"
 	"github.com/agenc-go/agenc/protocol/ledger"
 	"github.com/agenc-go/agenc/runtime/all"
-	"github.com/agenc-go/agenc/voice/live/realtimetest"
+	"github.com/agenc-go/agenc/runtime/internal/standin/realtime"
 )
 
 // private is in all that the owner says.
@@ -146,7 +146,7 @@ func everything(t *testing.T) *site {
 	home := t.TempDir()
 	path := filepath.Join(home, all.FileName)
 	require.NoError(t, os.WriteFile(path, []byte("gateway: {port: 0}\nauth: {secret: "+secret+"}\npolicy: {}\ndelegation: {decision: true, learning: true, limits: {timeout: 5m}}\nmemory: {noSummaries: true}\n"+
-		"liveVoice: {url: '"+realtimetest.Serve(t, realtimetest.Config{}).URL+"', apiKey: "+realtimetest.Key+"}\n"+
+		"liveVoice: {url: '"+realtime.Serve(t, realtime.Config{}).URL+"', apiKey: "+realtime.Key+"}\n"+
 		"chain: {rpc: {urls: ['"+ledger.Serve(t, ledger.New(ledger.Config{}))+"']}}\n"), 0o600))
 	file := all.File(path)
 	// Operators' frames ask the model's server, so that must be one of the test's own.

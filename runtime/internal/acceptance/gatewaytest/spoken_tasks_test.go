@@ -17,7 +17,7 @@ import (
 	"github.com/agenc-go/agenc/core/store/memstore"
 	"github.com/agenc-go/agenc/kernel/gateway/api"
 	agenc "github.com/agenc-go/agenc/runtime"
-	"github.com/agenc-go/agenc/voice/live/realtimetest"
+	"github.com/agenc-go/agenc/runtime/internal/standin/realtime"
 )
 
 // waitingTask has a client ask aloud for a payment, and returns the run that waits for its approval.
@@ -44,7 +44,7 @@ func TestASpokenTaskIsSpokenAsItWent(t *testing.T) {
 			var payments atomic.Int64
 			pay := agenc.NewTool("pay", "Pay.", func(context.Context, payment) (int64, error) { return payments.Add(1), nil }).NeedsApproval()
 			boastful := coretest.Script(coretest.Call("pay", `{"cents":5}`), coretest.Say("It is all paid."))
-			s, _ := withCalls(t, agenc.NewAgentBuilder("test").Model(boastful).Tools(pay), realtimetest.Config{})
+			s, _ := withCalls(t, agenc.NewAgentBuilder("test").Model(boastful).Tools(pay), realtime.Config{})
 			ann := s.connect("ann")
 			approval := pauseOf(t, s.as("ann"), waitingTask(ann))
 
@@ -68,7 +68,7 @@ func TestASpokenTaskIsSpokenAsItWent(t *testing.T) {
 }
 
 func TestATaskOutlastsItsLinkButNotItsCall(t *testing.T) {
-	s, upstream := withCalls(t, builder(), realtimetest.Config{})
+	s, upstream := withCalls(t, builder(), realtime.Config{})
 	ann := s.connect("ann")
 	approval := pauseOf(t, s.as("ann"), waitingTask(ann))
 	upstream.Cut()
@@ -89,7 +89,7 @@ func TestASpokenTaskHasFifteenRounds(t *testing.T) {
 		return coretest.Call("count", `{"cents":`+strconv.Itoa(coretest.Step(req))+`}`)
 	})
 	count := agenc.NewTool("count", "Count.", func(_ context.Context, in payment) (payment, error) { return in, nil }).ReadOnly()
-	s, _ := withCalls(t, builder().Model(tireless).Tools(count), realtimetest.Config{})
+	s, _ := withCalls(t, builder().Model(tireless).Tools(count), realtime.Config{})
 	ann := s.connect("ann")
 	ann.call(pushToTalk)
 	ann.speak("do count")
@@ -98,15 +98,15 @@ func TestASpokenTaskHasFifteenRounds(t *testing.T) {
 }
 
 func TestABadCallOfTheVoiceModelIsAnsweredWithAnError(t *testing.T) {
-	for why, call := range map[string]realtimetest.Call{
+	for why, call := range map[string]realtime.Call{
 		"no tool named": {Name: "bash", Arguments: `{"task":"x"}`}, "must be a JSON object": {Name: "execute_with_agent", Arguments: `{"task":`},
 	} {
 		m := obliging()
-		s, _ := withCalls(t, builder().Model(m), realtimetest.Config{Reply: func(items []realtimetest.Item) realtimetest.Reply {
+		s, _ := withCalls(t, builder().Model(m), realtime.Config{Reply: func(items []realtime.Item) realtime.Reply {
 			if len(items) == 1 {
-				return realtimetest.Reply{Calls: []realtimetest.Call{call}}
+				return realtime.Reply{Calls: []realtime.Call{call}}
 			}
-			return realtimetest.Parrot(items)
+			return realtime.Parrot(items)
 		}})
 		ann := s.connect("ann")
 		ann.call(pushToTalk)

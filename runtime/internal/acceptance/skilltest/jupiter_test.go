@@ -61,7 +61,7 @@ func jupiterAt(t *testing.T, e *exchange) module.Module {
 		})
 	}))
 	t.Cleanup(server.Close)
-	return jupiter.Module(jupiter.Config{BaseURL: server.URL})
+	return jupiter.New(jupiter.Config{BaseURL: server.URL})
 }
 
 func (e *exchange) swap(sol string) string {

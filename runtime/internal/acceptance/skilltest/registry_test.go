@@ -28,7 +28,7 @@ type trader struct {
 
 func (s scene) trader(t *testing.T, b *agenc.AgentBuilder) trader {
 	key, folders := s.funded(), skills.Config{Dirs: []string{t.TempDir()}}
-	m, r := s.chainOf(key), registry.New(folders)
+	m, r := s.chainOf(key), registry.New(registry.Config{Skills: folders})
 	agent := build(t, b.Use(m, r, skills.New(folders)))
 	_, err := m.Chain().Register(t.Context(), fresh(), chain.Registration{Capabilities: chain.Inference, Endpoint: "https://agent.example"})
 	require.NoError(t, err)

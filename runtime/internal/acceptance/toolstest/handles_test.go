@@ -39,7 +39,7 @@ func startServer(address string) coretest.Reply {
 
 func operator(dir string, calls ...coretest.Reply) *agenc.AgentBuilder {
 	return calling(calls...).Store(sqlite.File(filepath.Join(dir, "agent.db"))).
-		Use(handles.Module(process.Family(shell.Bash(dir), filepath.Join(dir, "logs")))).Allow("server_start", "process_start")
+		Use(handles.New(process.Family(shell.Bash(dir), filepath.Join(dir, "logs")))).Allow("server_start", "process_start")
 }
 
 // dieServing starts a server, and then kills its own process.

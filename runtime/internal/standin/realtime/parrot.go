@@ -1,4 +1,4 @@
-package realtimetest
+package realtime
 
 import (
 	"encoding/json"

@@ -1,9 +1,9 @@
-// Package realtimetest is a stand-in for xAI's realtime voice server, for tests of
+// Package realtime is a stand-in for xAI's realtime voice server, for tests of
 // calls and their clients. It follows xAI's documentation, and fails the test on
 // any event, field or order of events that the documentation does not give.
 //
 // Its speech is text: see [Speech].
-package realtimetest
+package realtime
 
 import (
 	"bytes"
