@@ -72,7 +72,7 @@ func (s Suite) Delegate(ctx context.Context, subject Subject, plans ...Plan) (*D
 	r, means := &DelegationReport{Stamp: s.stamp("delegation")}, tally.Means{}
 	var baseline []Trial
 	for _, plan := range plans {
-		trials, err := s.try(ctx, Script(func(ctx context.Context, a Attempt) (*trajectory.Trace, error) {
+		trials, err := s.try(ctx, SubjectFunc(func(ctx context.Context, a Attempt) (*trajectory.Trace, error) {
 			a.Plan = plan
 			return subject.Attempt(ctx, a)
 		}))

@@ -17,6 +17,7 @@ import (
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/core/trace"
+	"github.com/agenc-go/agenc/eval/internal/alerts"
 	"github.com/agenc-go/agenc/eval/timeline"
 )
 
@@ -78,9 +79,9 @@ func (e *Evaluator) Register(ctx context.Context, host module.Host) error {
 	s.timeline = timeline.Open(s.db, store.SpaceOf(host).Sub("timeline"))
 	if e.cfg.Alerts != nil {
 		host.Secrets().Add(e.cfg.Alerts.Webhooks...)
-		alerts := timeline.NewAlerts(*e.cfg.Alerts, host.Logger())
-		s.timeline.Raise = alerts.Raise
-		host.Go("alerts", alerts.Deliver)
+		sender := alerts.New(*e.cfg.Alerts, host.Logger())
+		s.timeline.Raise = sender.Raise
+		host.Go("alerts", sender.Deliver)
 	}
 	err := errors.Join(
 		host.On(trace.Noted.Observe(name, s.note), run.Forgetting.Gate(name, s.forget)),

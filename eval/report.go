@@ -3,17 +3,12 @@ package eval
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/eval/gate"
-	"github.com/agenc-go/agenc/eval/internal/canon"
-	"github.com/agenc-go/agenc/eval/internal/text"
 	"github.com/agenc-go/agenc/eval/trajectory"
 )
 
@@ -135,106 +130,4 @@ func measurePipeline(trials []Trial) gate.Measurements {
 		m["pipeline.tokens_per_completed"] = float64(tokens) / float64(n)
 	}
 	return rounded(m)
-}
-
-// Difference is a report less an earlier one.
-type Difference struct {
-	Name string `json:"name,omitempty"` // the earlier one's
-	// SameManifest is false if the cases or their expectations have changed between them.
-	SameManifest bool `json:"sameManifest"`
-	// PassRate is the mean gain of the Cases that both have, and Interval comes from resampling those.
-	Cases    int      `json:"cases"`
-	PassRate float64  `json:"passRate"`
-	Interval Interval `json:"interval"`
-	Better   []string `json:"better,omitempty"`
-	Worse    []string `json:"worse,omitempty"`
-
-	PassAtK       float64 `json:"passAtK"`
-	PassAllK      float64 `json:"passAllK"`
-	RiskWeighted  float64 `json:"riskWeighted"`
-	Conformance   float64 `json:"conformance"`
-	CostUtility   float64 `json:"costUtility"`
-	MeanLatencyMS float64 `json:"meanLatencyMs"`
-}
-
-func (r *Report) byID() map[string]CaseResult {
-	cases := map[string]CaseResult{}
-	for _, c := range r.Cases {
-		cases[c.ID] = c
-	}
-	return cases
-}
-
-// Against compares r with an earlier report. It returns nil if they have no case in common.
-func (r *Report) Against(earlier *Report) *Difference {
-	if earlier == nil {
-		return nil
-	}
-	now, was, before := r.Metrics, earlier.Metrics, earlier.byID()
-	d := &Difference{
-		Name: earlier.Name, SameManifest: r.ManifestHash == earlier.ManifestHash,
-		PassAtK: round(now.PassAtK - was.PassAtK), PassAllK: round(now.PassAllK - was.PassAllK), RiskWeighted: round(now.RiskWeighted - was.RiskWeighted),
-		Conformance: round(now.Conformance - was.Conformance), CostUtility: round(now.CostUtility - was.CostUtility), MeanLatencyMS: round(now.MeanLatencyMS - was.MeanLatencyMS),
-	}
-	var gains []float64
-	for _, c := range r.Cases {
-		old, shared := before[c.ID]
-		if !shared {
-			continue
-		}
-		if gains = append(gains, c.rate()-old.rate()); c.rate() > old.rate() {
-			d.Better = append(d.Better, c.ID)
-		} else if c.rate() < old.rate() {
-			d.Worse = append(d.Worse, c.ID)
-		}
-	}
-	if d.Cases = len(gains); d.Cases == 0 {
-		return nil
-	}
-	d.PassRate, d.Interval = bootstrap(gains)
-	return d
-}
-
-// WriteJSON writes a report of any kind as canonical JSON.
-func WriteJSON[R any](w io.Writer, report R) error {
-	data, err := canon.Marshal(report, "  ")
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
-}
-
-// LoadReport reads a suite's report.
-func LoadReport(path string) (*Report, error) {
-	r := new(Report)
-	if err := load(path, r, &r.Stamp); err != nil {
-		return nil, err
-	}
-	if r.Format != "agenc-report" {
-		return nil, fmt.Errorf("%s is not the report of a suite, but %s", path, r.Format)
-	}
-	return r, nil
-}
-
-// LoadMeasurements reads those of a report of any kind.
-func LoadMeasurements(path string) (gate.Measurements, error) {
-	var s Stamp
-	err := load(path, &s, &s)
-	return s.Measurements, err
-}
-
-func load[R any](path string, report *R, stamp *Stamp) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	err = json.NewDecoder(io.LimitReader(text.Decode(file), trajectory.MaxBytes)).Decode(report)
-	switch {
-	case stamp.Version > ReportVersion:
-		return fmt.Errorf("%s has version %d, and this program reads version %d: use a later AgenC", path, stamp.Version, ReportVersion)
-	case err != nil || stamp.Version < 1 || stamp.Measurements == nil:
-		return errors.Join(fmt.Errorf("%s is not a report", path), err)
-	}
-	return nil
 }

@@ -33,11 +33,13 @@ type Subject interface {
 	Attempt(ctx context.Context, a Attempt) (*trajectory.Trace, error)
 }
 
-// Script makes a Subject of a function.
-type Script func(ctx context.Context, a Attempt) (*trajectory.Trace, error)
+// SubjectFunc makes a Subject of a function.
+type SubjectFunc func(ctx context.Context, a Attempt) (*trajectory.Trace, error)
 
 // Attempt calls s.
-func (s Script) Attempt(ctx context.Context, a Attempt) (*trajectory.Trace, error) { return s(ctx, a) }
+func (s SubjectFunc) Attempt(ctx context.Context, a Attempt) (*trajectory.Trace, error) {
+	return s(ctx, a)
+}
 
 // Attempt is one trial of a case.
 type Attempt struct {

@@ -34,7 +34,7 @@ func answered(text string, more ...trajectory.Event) *trajectory.Trace {
 }
 
 func answering(answer func(eval.Attempt) string) eval.Subject {
-	return eval.Script(func(_ context.Context, a eval.Attempt) (*trajectory.Trace, error) { return answered(answer(a)), nil })
+	return eval.SubjectFunc(func(_ context.Context, a eval.Attempt) (*trajectory.Trace, error) { return answered(answer(a)), nil })
 }
 
 func report(t *testing.T, suite eval.Suite, subject eval.Subject) *eval.Report {
@@ -58,7 +58,7 @@ func TestScorers(t *testing.T) {
 		return coretest.Say(map[bool]string{true: `{"reason":"It is rude.","pass":false}`, false: "Fine!"}[bytes.Contains([]byte(coretest.Prompt(req)), []byte("polite"))])
 	})
 	const answer = "```json\n{\"Total\": 170, \"tax\": 5.99, \"at\": \"Café Nord\"}\n```"
-	subject := eval.Script(func(context.Context, eval.Attempt) (*trajectory.Trace, error) {
+	subject := eval.SubjectFunc(func(context.Context, eval.Attempt) (*trajectory.Trace, error) {
 		return answered(answer, called("read", false), called("pay", true)), nil
 	})
 	for want, c := range map[string]eval.Case{
@@ -98,7 +98,7 @@ func worked(reward uint64, verdicts ...bool) *trajectory.Trace {
 
 func TestMetricsOfTasks(t *testing.T) {
 	traces := map[string]*trajectory.Trace{"second try": worked(1e8, false, true), "wrong": worked(1e6, true), "plain": worked(999_999)}
-	subject := eval.Script(func(_ context.Context, a eval.Attempt) (*trajectory.Trace, error) { return traces[a.ID], nil })
+	subject := eval.SubjectFunc(func(_ context.Context, a eval.Attempt) (*trajectory.Trace, error) { return traces[a.ID], nil })
 	suite := eval.Suite{Trials: 1, Cases: []eval.Case{
 		{ID: "second try", Input: "Go.", Risk: "high"}, {ID: "plain", Input: "Go."}, {ID: "wrong", Input: "Go.", Risk: "low", Exact: "other"},
 	}}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/core/store"
@@ -38,13 +39,15 @@ func TestEncryptedStoresConform(t *testing.T) {
 
 // boot opens a Store as an agent does, and leaves one record in it.
 func boot(t *testing.T, opener store.Opener) error {
-	m, h := memory.Module(opener), &host{}
+	m, h := memory.Module(opener), coretest.NewHost()
 	if err := m.Register(t.Context(), h); err != nil {
 		return err
 	}
 	var batch store.Batch
 	batch.Append("a/journal", store.AnyVersion, []byte("hello"))
-	require.NoError(t, h.provided.Commit(t.Context(), &batch))
+	provided, err := store.Token.Resolve(h)
+	require.NoError(t, err)
+	require.NoError(t, provided.Commit(t.Context(), &batch))
 	return m.(module.Stopper).Stop(t.Context())
 }
 

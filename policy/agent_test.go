@@ -6,8 +6,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -17,8 +18,8 @@ import (
 	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/model"
+	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/run"
-	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
 	"github.com/agenc-go/agenc/core/tool"
@@ -29,7 +30,7 @@ import (
 const signingKey = "a key for the tests alone"
 
 var (
-	admin = operator(policy.RoleAdmin)
+	admin = operator(identity.RoleAdmin)
 	alice = identity.Caller{ID: "alice", Channel: "web"}
 	acme  = identity.Scope{Tenant: "acme", Session: "s1", Run: "run1", Caller: alice}
 	other = identity.Scope{Tenant: "other", Session: "s1", Run: "run2"}
@@ -62,13 +63,11 @@ func testTools() map[string]tool.Tool {
 // agent fires a policy's hooks as the engine does.
 type agent struct {
 	*policy.Policy
-	t         *testing.T
-	ctx       context.Context
-	host      *host
-	store     *meteredStore
-	scheduler scheduler
-	tools     map[string]tool.Tool
-	stop      func()
+	t     *testing.T
+	ctx   context.Context
+	host  *coretest.Host
+	store *meteredStore
+	tools map[string]tool.Tool
 }
 
 func newStore(t *testing.T) *meteredStore {
@@ -90,33 +89,23 @@ func startOn(t *testing.T, s *meteredStore, options ...policy.Option) *agent {
 }
 
 func boot(t *testing.T, s *meteredStore, m model.Model, options ...policy.Option) (*agent, error) {
-	a := &agent{Policy: policy.New(options...), t: t, ctx: t.Context(), store: s, tools: testTools()}
-	a.scheduler.handlers = map[string]schedule.Handler{}
-	running, cancel := context.WithCancel(context.Background())
-	a.host = &host{running: running, services: map[string]any{
-		store.Token.Name(): s, schedule.Token.Name(): a.scheduler, model.Token.Name(): m, tool.RegistryToken.Name(): registry{tools: a.tools},
-	}}
-	err := a.Manifest().Config.(policy.Config).Validate()
-	if err == nil {
-		err = a.Register(a.ctx, a.host)
-	}
-	if err != nil {
-		cancel()
-		return nil, err
-	}
-	a.stop = sync.OnceFunc(func() {
-		cancel()
-		a.host.wg.Wait()
-		require.NoError(t, a.Stop(context.Background()))
-		for _, f := range a.host.deferred {
-			f()
-		}
-	})
+	a := &agent{Policy: policy.New(options...), t: t, ctx: t.Context(), host: coretest.NewHost(), store: s, tools: testTools()}
 	t.Cleanup(a.stop)
-	return a, a.Start(a.ctx)
+	require.NoError(t, errors.Join(
+		store.Token.Provide(a.host, s), model.Token.Provide(a.host, m), tool.Offer(a.host, slices.Collect(maps.Values(a.tools))...),
+	))
+	return a, a.host.Boot(a.ctx, a.Policy)
 }
 
-func (a *agent) gate() action.Gate { return a.host.services[action.Token.Name()].(action.Gate) }
+func (a *agent) stop() { require.NoError(a.t, a.host.Close()) }
+
+func provided[T any](a *agent, token module.Token[T]) T {
+	service, err := token.Resolve(a.host)
+	require.NoError(a.t, err)
+	return service
+}
+
+func (a *agent) gate() action.Gate { return provided(a, action.Token) }
 
 func (a *agent) attempt(scope identity.Scope, name, arguments string) tool.Attempt {
 	call := tool.Call{Scope: scope, Key: rand.Text(), Tool: name, Arguments: []byte(arguments)}
@@ -125,16 +114,16 @@ func (a *agent) attempt(scope identity.Scope, name, arguments string) tool.Attem
 }
 
 func (a *agent) admit(attempt tool.Attempt) error {
-	if err := tool.Before.Fire(a.ctx, a.host, &attempt); err != nil {
+	if err := tool.Before.Fire(a.ctx, a.host.Hooks(), &attempt); err != nil {
 		return err
 	}
-	return tool.Admit.Fire(a.ctx, a.host, &attempt)
+	return tool.Admit.Fire(a.ctx, a.host.Hooks(), &attempt)
 }
 
 func (a *agent) run(attempt tool.Attempt) error {
 	err := a.admit(attempt)
 	if asked(err) == nil {
-		tool.After.Notify(a.ctx, a.host, tool.Outcome{Call: attempt.Call, Started: err == nil})
+		tool.After.Notify(a.ctx, a.host.Hooks(), tool.Outcome{Call: attempt.Call, Started: err == nil})
 	}
 	return err
 }
@@ -147,15 +136,15 @@ func (a *agent) call(scope identity.Scope, name string) error {
 func (a *agent) plan(scope identity.Scope, input int64, maxOutput int) (model.Planned, error) {
 	p := model.Planned{Scope: scope, Key: rand.Text(), Model: coretest.Script().Name(), EstimatedInput: input}
 	p.Options.MaxOutputTokens = maxOutput
-	err := model.Before.Fire(a.ctx, a.host, &p)
+	err := model.Before.Fire(a.ctx, a.host.Hooks(), &p)
 	if err != nil {
-		model.After.Notify(a.ctx, a.host, model.Answered{Planned: p, Err: err})
+		model.After.Notify(a.ctx, a.host.Hooks(), model.Answered{Planned: p, Err: err})
 	}
 	return p, err
 }
 
 func (a *agent) answer(p model.Planned, input, output int64) {
-	model.After.Notify(a.ctx, a.host, model.Answered{Planned: p, Sent: true, By: p.Model, Usage: model.Usage{Input: input, Output: output}})
+	model.After.Notify(a.ctx, a.host.Hooks(), model.Answered{Planned: p, Sent: true, By: p.Model, Usage: model.Usage{Input: input, Output: output}})
 }
 
 // pause takes an attempt as far as its question.
@@ -167,14 +156,14 @@ func (a *agent) pause(attempt tool.Attempt) run.Approval {
 		ID: rand.Text(), Kind: run.Permission, Scope: attempt.Scope, Key: attempt.Key, Tool: attempt.Tool,
 		Arguments: attempt.Arguments, Rule: ask.Rule, Roles: ask.Roles, Requested: time.Now(),
 	}
-	run.Asked.Notify(a.ctx, a.host, approval)
+	run.Asked.Notify(a.ctx, a.host.Hooks(), approval)
 	return approval
 }
 
 // decideAndCrash commits a decision, and tells no observer.
 func (a *agent) decideAndCrash(approval run.Approval, verdict run.Verdict, by identity.Caller) (run.Ruling, error) {
 	ruling := run.Ruling{Approval: approval, Decision: run.Decision{Verdict: verdict, By: by, At: time.Now()}, Batch: new(store.Batch)}
-	if err := run.Deciding.Fire(a.ctx, a.host, &ruling); err != nil {
+	if err := run.Deciding.Fire(a.ctx, a.host.Hooks(), &ruling); err != nil {
 		return ruling, err
 	}
 	return ruling, a.store.Commit(a.ctx, ruling.Batch)
@@ -183,7 +172,7 @@ func (a *agent) decideAndCrash(approval run.Approval, verdict run.Verdict, by id
 func (a *agent) decide(approval run.Approval, verdict run.Verdict, by identity.Caller) error {
 	ruling, err := a.decideAndCrash(approval, verdict, by)
 	if err == nil {
-		run.Resolved.Notify(a.ctx, a.host, ruling)
+		run.Resolved.Notify(a.ctx, a.host.Hooks(), ruling)
 	}
 	return err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/policy/audit"
 	"github.com/agenc-go/agenc/policy/internal/auditlog"
+	"github.com/agenc-go/agenc/policy/internal/seal"
 	"github.com/agenc-go/agenc/policy/internal/txn"
 )
 
@@ -65,7 +66,7 @@ func (e *enforcer) mayDecide(b *rulebook, a run.Approval, d run.Decision) error 
 	case d.By.ID == "":
 	case d.Verdict == run.Denied && d.By.ID == a.Caller.ID: // anybody may give up their own request
 		return nil
-	case a.Kind == run.OutcomeUnknown && d.By.Holds(RoleExecute):
+	case a.Kind == run.OutcomeUnknown && d.By.Holds(identity.RoleExecute):
 		return nil
 	case a.Kind == run.OutcomeUnknown:
 		// A retry may repeat the effect, so it is for those who could have approved it.
@@ -180,7 +181,7 @@ func VerifyDecision(key secret.Value, a run.Approval, d run.Decision) bool {
 }
 
 func signature(key secret.Value, a run.Approval, d run.Decision) string {
-	signed, err := audit.Canonical(struct {
+	signed, err := seal.Canonical(struct {
 		Approval  string          `json:"approval"`
 		Tenant    string          `json:"tenant"`
 		Session   string          `json:"session"`
@@ -195,19 +196,19 @@ func signature(key secret.Value, a run.Approval, d run.Decision) string {
 	if err != nil {
 		return ""
 	}
-	return audit.Sign(key, "decision:"+string(signed))
+	return seal.Sign(key, "decision:"+string(signed))
 }
 
 // Lift lets a session ask again about a rule to which somebody said no, which
-// [Status] lists. It takes [RoleExecute], unless the caller is the one who said it.
+// [Status] lists. It takes [identity.RoleExecute], unless the caller is the one who said it.
 func (p *Policy) Lift(ctx context.Context, by identity.Caller, session run.Session, rule string) error {
-	e, err := p.enforcer()
+	e, err := p.live.Get(moduleName)
 	if err != nil {
 		return err
 	}
 	session.Tenant = cmp.Or(session.Tenant, identity.DefaultTenant)
 	key := e.keys.blocks.Key(session.Tenant, session.Name, rule)
-	role := RoleExecute
+	role := identity.RoleExecute
 	if block, found, _ := txn.Get[Block](ctx, e.store, key); found && block.By.ID == by.ID {
 		role = anybody
 	}
@@ -223,7 +224,7 @@ func (p *Policy) Lift(ctx context.Context, by identity.Caller, session run.Sessi
 		case !found:
 			err = fmt.Errorf("a block of the rule %q in this session: %w", rule, run.ErrNotFound)
 		case block.By.ID != by.ID:
-			err = Permit(by, RoleExecute)
+			err = permit(by, identity.RoleExecute)
 		}
 		tx.Delete(key)
 		return "done", err

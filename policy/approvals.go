@@ -10,8 +10,8 @@ import (
 
 	"github.com/agenc-go/agenc/core/action"
 	"github.com/agenc-go/agenc/core/tool"
-	"github.com/agenc-go/agenc/policy/audit"
 	"github.com/agenc-go/agenc/policy/internal/glob"
+	"github.com/agenc-go/agenc/policy/internal/seal"
 	"github.com/agenc-go/agenc/policy/internal/txn"
 )
 
@@ -79,7 +79,7 @@ func (r ApprovalRule) terms() string {
 	if r.Above != nil {
 		above = strconv.FormatUint(uint64(*r.Above), 10)
 	}
-	return "#" + audit.Digest("", fmt.Appendf(nil, "%q %q %q %q", above, r.Amount, r.Arguments, r.Roles))[:8]
+	return "#" + seal.Digest("", fmt.Appendf(nil, "%q %q %q %q", above, r.Amount, r.Arguments, r.Roles))[:8]
 }
 
 func (b *rulebook) approvalFor(s *subject) *approvalRule {

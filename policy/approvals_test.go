@@ -132,7 +132,7 @@ func TestNoBlocksTheRuleUntilItIsLifted(t *testing.T) {
 	require.ErrorIs(t, a.Lift(a.ctx, admin, session, rule), run.ErrNotFound)
 	require.NoError(t, a.decide(a.pause(a.attempt(acme, "refund", "{}")), run.Denied, reviewer))
 
-	require.NoError(t, run.Forgetting.Fire(a.ctx, a.host, &identity.Scope{Tenant: "acme", Session: "s1"}))
+	require.NoError(t, run.Forgetting.Fire(a.ctx, a.host.Hooks(), &identity.Scope{Tenant: "acme", Session: "s1"}))
 	assert.Empty(t, a.status(acme).Blocks)
 }
 
@@ -151,7 +151,7 @@ func TestAnApprovedCallCannotRunOffTheRecord(t *testing.T) {
 	s.full.Store(false)
 	require.NoError(t, a.admit(attempt))
 	require.NoError(t, a.admit(attempt))
-	run.Resolved.Notify(a.ctx, a.host, ruling)
+	run.Resolved.Notify(a.ctx, a.host.Hooks(), ruling)
 	records := a.records(audit.ApprovalResolved)
 	require.Len(t, records, 1)
 	assert.Contains(t, string(records[0].Payload), `"signature":"`+ruling.Decision.Signature)
@@ -178,7 +178,7 @@ func TestADenialLostToACrashIsRecordedByItsJob(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, a.records(audit.ApprovalResolved))
 		time.Sleep(time.Minute)
-		require.NoError(t, a.scheduler.sweep(a.ctx, a.store))
+		require.NoError(t, a.host.Sweep(a.ctx))
 		assert.Len(t, a.records(audit.ApprovalResolved), 1)
 		assert.Empty(t, a.documents("jobs/"))
 	})
@@ -194,11 +194,11 @@ func TestOnlyWhatStillWaitsEscalatesAndOnlyOnce(t *testing.T) {
 		})))
 		waiting, answered, withdrawn := a.pause(a.attempt(acme, "refund", "{}")), a.pause(a.attempt(acme, "refund", "{}")), a.pause(a.attempt(acme, "refund", "{}"))
 		require.NoError(t, a.decide(answered, run.Approved, alice))
-		run.Asked.Notify(a.ctx, a.host, answered) // an observer may be slower than a person
-		run.Resolved.Notify(a.ctx, a.host, run.Ruling{Approval: withdrawn, Decision: run.Decision{Verdict: run.Withdrawn}})
+		run.Asked.Notify(a.ctx, a.host.Hooks(), answered) // an observer may be slower than a person
+		run.Resolved.Notify(a.ctx, a.host.Hooks(), run.Ruling{Approval: withdrawn, Decision: run.Decision{Verdict: run.Withdrawn}})
 		for _, want := range [][]string{nil, {waiting.ID}, {waiting.ID}} {
 			time.Sleep(40 * time.Minute)
-			require.NoError(t, a.scheduler.sweep(a.ctx, a.store))
+			require.NoError(t, a.host.Sweep(a.ctx))
 			assert.Equal(t, want, escalated)
 		}
 		assert.Len(t, a.records(audit.ApprovalEscalated), 1)

@@ -74,10 +74,10 @@ func (e *enforcer) countViolation(ctx context.Context, tx *txn.Tx, b *rulebook) 
 	return b.log.Append(ctx, tx, entry)
 }
 
-// Trip puts the breaker in a mode, on every replica. It takes [RoleExecute],
-// and [RoleAdmin] to replace a mode with a milder one.
+// Trip puts the breaker in a mode, on every replica. It takes [identity.RoleExecute],
+// and [identity.RoleAdmin] to replace a mode with a milder one.
 func (p *Policy) Trip(ctx context.Context, by identity.Caller, mode action.Breaker, reason string) error {
-	c, err := p.begin(ctx, by, "breaker.trip", RoleExecute)
+	c, err := p.begin(ctx, by, "breaker.trip", identity.RoleExecute)
 	if err != nil {
 		return err
 	}
@@ -89,16 +89,16 @@ func (p *Policy) Trip(ctx context.Context, by identity.Caller, mode action.Break
 	return c.commit(ctx, []string{string(mode), reason}, func(ctx context.Context, tx *txn.Tx) (string, error) {
 		state, err := c.enforcer.breaker(ctx, tx)
 		if err == nil && slices.Index(breakerModes(), mode) < slices.Index(breakerModes(), state.Mode) {
-			err = Permit(by, RoleAdmin)
+			err = permit(by, identity.RoleAdmin)
 		}
 		txn.Put(tx, c.enforcer.keys.breaker, storedBreaker{BreakerState: BreakerState{mode, reason, time.Now().UTC()}}, 0)
 		return string(mode), err
 	})
 }
 
-// Clear returns the breaker to normal, and forgets the violations that it has counted. It takes [RoleAdmin].
+// Clear returns the breaker to normal, and forgets the violations that it has counted. It takes [identity.RoleAdmin].
 func (p *Policy) Clear(ctx context.Context, by identity.Caller) error {
-	c, err := p.begin(ctx, by, "breaker.clear", RoleAdmin)
+	c, err := p.begin(ctx, by, "breaker.clear", identity.RoleAdmin)
 	if err != nil {
 		return err
 	}

@@ -62,9 +62,9 @@ func TestAllBudgetsAreChargedOrNone(t *testing.T) {
 		policy.Tenant("acme", policy.Calls("*", 1, policy.PerHour)))
 	require.NoError(t, a.call(acme, "note"))
 	late := a.attempt(acme, "lookup", "{}")
-	err := tool.Admit.Fire(a.ctx, a.host, &late)
+	err := tool.Admit.Fire(a.ctx, a.host.Hooks(), &late)
 	require.ErrorIs(t, err, run.ErrOverBudget)
-	assert.EqualError(t, err, "the tenant's budget of 1 call of tool_call:* per hour has no room for 1 call (action_budget_exceeded)")
+	assert.EqualError(t, err, "refused by policy: the tenant's budget of 1 call of tool_call:* per hour has no room for 1 call (action_budget_exceeded)")
 	assert.Equal(t, []uint64{1, 1, 1}, a.used(acme))
 	require.NoError(t, a.call(other, "note"))
 	require.NoError(t, a.call(other, "lookup"))
@@ -81,7 +81,7 @@ func TestProjectsAndRunsHaveTheirOwnPools(t *testing.T) {
 		assert.NoError(t, a.call(second, name))
 		assert.NoError(t, a.call(foreign, name))
 	}
-	run.Finished.Notify(a.ctx, a.host, run.Ending{Scope: first})
+	run.Finished.Notify(a.ctx, a.host.Hooks(), run.Ending{Scope: first})
 	a.stop()
 	assert.Len(t, a.documents("test/policy/usage/run/"), 2)
 	assert.Empty(t, a.documents("test/policy/holds/"))
@@ -98,9 +98,9 @@ func TestAReservationIsKeptUnderItsKey(t *testing.T) {
 	assert.Error(t, a.call(acme, "refund"))
 	assert.Equal(t, []uint64{1}, a.used(acme))
 
-	tool.After.Notify(a.ctx, a.host, tool.Outcome{Call: attempt.Call})
+	tool.After.Notify(a.ctx, a.host.Hooks(), tool.Outcome{Call: attempt.Call})
 	require.NoError(t, a.call(acme, "refund"), "it never started")
-	tool.After.Notify(a.ctx, a.host, tool.Outcome{Call: attempt.Call})
+	tool.After.Notify(a.ctx, a.host.Hooks(), tool.Outcome{Call: attempt.Call})
 	assert.Equal(t, []uint64{1}, a.used(acme), "a second refund gives nothing back")
 }
 
@@ -208,7 +208,7 @@ func TestARequestReservesItsMostAndSettles(t *testing.T) {
 	assert.Equal(t, []uint64{2800, 1000}, a.used(acme))
 
 	planned, _ = a.plan(acme, 1000, 500)
-	model.After.Notify(a.ctx, a.host, model.Answered{Planned: planned})
+	model.After.Notify(a.ctx, a.host.Hooks(), model.Answered{Planned: planned})
 	assert.Equal(t, []uint64{2800, 1000}, a.used(acme), "another gate refused it")
 
 	planned, _ = a.plan(acme, 1000, 500)

@@ -25,9 +25,9 @@ const commandUsage = "[status | simulate TOOL [JSON] | credentials | revoke-cred
 // Each asks for a role, which only the default tenant's callers can have for the agent as a whole.
 func (p *Policy) serve(host module.Host) error {
 	return errors.Join(
-		slash.Commands.Add(host, slash.Command{Name: "policy", Usage: commandUsage, Summary: "Inspect the policy", Role: RoleRead, Run: p.answerCommand}),
-		gateway.Frames.Add(host, gateway.Answer("policy.simulate", RoleRead, p.answerFrame)),
-		gateway.Panels.Add(host, gateway.Panel{Name: "policy", Title: "Policy", Role: RoleRead, View: p.view, Act: p.act}),
+		slash.Commands.Add(host, slash.Command{Name: "policy", Usage: commandUsage, Summary: "Inspect the policy", Role: identity.RoleRead, Run: p.answerCommand}),
+		gateway.Frames.Add(host, gateway.Answer("policy.simulate", identity.RoleRead, p.answerFrame)),
+		gateway.Panels.Add(host, gateway.Panel{Name: "policy", Title: "Policy", Role: identity.RoleRead, View: p.view, Act: p.act}),
 	)
 }
 
@@ -121,9 +121,9 @@ func (p *Policy) view(ctx context.Context, by gateway.Login) (gateway.View, erro
 	for _, l := range leases {
 		credentials.Text, credentials.Columns = "", []string{"Credential", "Session", "Standing"}
 		row, target := gateway.Row{Cells: []string{l.Credential, l.Session.Name, l.standing()}}, l.Credential+"\n"+l.Session.Name
-		if !l.Revoked && by.Allows(RoleExecute) {
+		if !l.Revoked && by.Allows(identity.RoleExecute) {
 			row.Actions = []gateway.Action{{Name: "revoke", Target: target, Label: "Revoke", Confirm: "Revoke " + l.Credential + " for this session?"}}
-		} else if l.Revoked && by.Allows(RoleAdmin) {
+		} else if l.Revoked && by.Allows(identity.RoleAdmin) {
 			row.Actions = []gateway.Action{{Name: "restore", Target: target, Label: "Restore"}}
 		}
 		credentials.Rows = append(credentials.Rows, row)

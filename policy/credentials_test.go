@@ -29,13 +29,13 @@ var (
 func (a *agent) authorize(scope identity.Scope, name, target string) ([]tool.Header, error) {
 	u, err := url.Parse(target)
 	require.NoError(a.t, err)
-	return a.host.services[tool.EgressToken.Name()].(tool.Egress).Authorize(a.ctx, tool.Call{Scope: scope, Tool: name}, u)
+	return provided(a, tool.EgressToken).Authorize(a.ctx, tool.Call{Scope: scope, Tool: name}, u)
 }
 
 func TestWhoGetsACredential(t *testing.T) {
 	t.Setenv(crm.Env, token+"\n")
 	a := start(t, policy.Config{Tenants: map[string]policy.Rules{"other": {CredentialAllowList: []string{}}}}, crm, policy.DenyHosts("bad.crm.test"))
-	assert.Equal(t, secret.Mask, a.host.secrets.Redact(token), "even before it is used")
+	assert.Equal(t, secret.Mask, a.host.Secrets().Redact(token), "even before it is used")
 	for _, c := range []struct {
 		scope        identity.Scope
 		tool, target string
@@ -96,12 +96,12 @@ func TestHowLeasesEnd(t *testing.T) {
 		assert.Empty(t, leases())
 
 		require.NoError(t, use())
-		run.SessionEnd.Notify(a.ctx, a.host, run.Transcript{Scope: acme})
+		run.SessionEnd.Notify(a.ctx, a.host.Hooks(), run.Transcript{Scope: acme})
 		assert.Empty(t, leases())
 
 		require.NoError(t, replica.Revoke(a.ctx, admin, session, "*"))
 		time.Sleep(time.Hour)
-		run.SessionEnd.Notify(a.ctx, a.host, run.Transcript{Scope: acme})
+		run.SessionEnd.Notify(a.ctx, a.host.Hooks(), run.Transcript{Scope: acme})
 		assert.ErrorContains(t, use(), "revoked")
 		require.NoError(t, replica.Restore(a.ctx, admin, session, "crm"))
 

@@ -36,14 +36,15 @@ type enforcer struct {
 
 func newEnforcer(host module.Host) (*enforcer, error) {
 	e := &enforcer{host: host, keys: newKeys(store.SpaceOf(host)), id: rand.Text()}
-	var errs [4]error
-	e.store, errs[0] = store.Token.Resolve(host)
-	e.scheduler, errs[1] = schedule.Token.Resolve(host)
-	e.model, errs[2] = model.Token.Resolve(host)
-	e.tools, errs[3] = tool.RegistryToken.Resolve(host)
+	err := errors.Join(
+		store.Token.Into(host, &e.store),
+		schedule.Token.Into(host, &e.scheduler),
+		model.Token.Into(host, &e.model),
+		tool.RegistryToken.Into(host, &e.tools),
+	)
 	e.writer = txn.NewWriter(e.store)
 	e.ledger = ledger.Ledger{Store: e.store, Writer: e.writer}
-	return e, errors.Join(errs[:]...)
+	return e, err
 }
 
 // keys is the layout of the policy's part of the Store.

@@ -94,9 +94,9 @@ func (e *enforcer) endOwnLeases(ctx context.Context) error {
 	return e.endLeases(ctx, e.keys.leases, "shutdown", func(l Lease) bool { return l.Issuer == e.id })
 }
 
-// Leases lists a tenant's credential leases, revoked ones too. It takes [RoleRead].
+// Leases lists a tenant's credential leases, revoked ones too. It takes [identity.RoleRead].
 func (p *Policy) Leases(ctx context.Context, by identity.Caller, tenant string) ([]Lease, error) {
-	c, err := p.begin(ctx, by, "credentials.list", RoleRead)
+	c, err := p.begin(ctx, by, "credentials.list", identity.RoleRead)
 	if err != nil {
 		return nil, err
 	}
@@ -104,18 +104,18 @@ func (p *Policy) Leases(ctx context.Context, by identity.Caller, tenant string) 
 }
 
 // Revoke ends a session's leases on the credentials that match a pattern, and
-// it gets no new ones until [Policy.Restore]. It takes [RoleExecute].
+// it gets no new ones until [Policy.Restore]. It takes [identity.RoleExecute].
 func (p *Policy) Revoke(ctx context.Context, by identity.Caller, session run.Session, credentials string) error {
-	return p.changeLeases(ctx, by, "credentials.revoke", RoleExecute, session, credentials, func(ctx context.Context, c *command, tx *txn.Tx, l Lease) error {
+	return p.changeLeases(ctx, by, "credentials.revoke", identity.RoleExecute, session, credentials, func(ctx context.Context, c *command, tx *txn.Tx, l Lease) error {
 		l.Revoked = true
 		txn.Put(tx, c.enforcer.leaseKey(l), l, 0)
 		return c.book.log.Append(ctx, tx, revocation(l, by, "revoked"))
 	})
 }
 
-// Restore undoes [Policy.Revoke]. It takes [RoleAdmin].
+// Restore undoes [Policy.Revoke]. It takes [identity.RoleAdmin].
 func (p *Policy) Restore(ctx context.Context, by identity.Caller, session run.Session, credentials string) error {
-	return p.changeLeases(ctx, by, "credentials.restore", RoleAdmin, session, credentials, func(_ context.Context, c *command, tx *txn.Tx, l Lease) error {
+	return p.changeLeases(ctx, by, "credentials.restore", identity.RoleAdmin, session, credentials, func(_ context.Context, c *command, tx *txn.Tx, l Lease) error {
 		if l.Revoked {
 			tx.Delete(c.enforcer.leaseKey(l))
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/action"
 	"github.com/agenc-go/agenc/core/model"
-	"github.com/agenc-go/agenc/policy/audit"
+	"github.com/agenc-go/agenc/policy/internal/seal"
 )
 
 // mcpServer returns a server's terms. Once any are listed, one that is not stays out: a misspelt name must not unpin it.
@@ -75,7 +75,7 @@ func checkPin(server, what, pinned, actual string) error {
 func CatalogSHA256(tools []model.ToolDef) (string, error) {
 	entries := make([]string, len(tools))
 	for i, t := range tools {
-		entry, err := audit.Canonical(struct {
+		entry, err := seal.Canonical(struct {
 			Name        string          `json:"name"`
 			Description string          `json:"description"`
 			Schema      json.RawMessage `json:"inputSchema,omitempty"`
@@ -86,5 +86,5 @@ func CatalogSHA256(tools []model.ToolDef) (string, error) {
 		entries[i] = string(entry)
 	}
 	slices.Sort(entries)
-	return audit.Digest("", []byte("["+strings.Join(entries, ",")+"]")), nil
+	return seal.Digest("", []byte("["+strings.Join(entries, ",")+"]")), nil
 }

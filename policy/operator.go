@@ -41,9 +41,9 @@ func (u Usage) String() string {
 	return fmt.Sprintf("%s of the %s's %v", quantity(unit, u.Used), u.Party, u.Budget)
 }
 
-// Status reports on the policy and on the budgets of a scope. It takes [RoleRead].
+// Status reports on the policy and on the budgets of a scope. It takes [identity.RoleRead].
 func (p *Policy) Status(ctx context.Context, by identity.Caller, scope identity.Scope) (Status, error) {
-	c, err := p.begin(ctx, by, "policy.status", RoleRead)
+	c, err := p.begin(ctx, by, "policy.status", identity.RoleRead)
 	if err != nil {
 		return Status{}, err
 	}
@@ -76,9 +76,9 @@ type Simulation struct {
 	Approval *tool.Ask `json:"approval,omitempty"`
 }
 
-// Simulate judges a call of one of the agent's tools. It runs, spends and records nothing. It takes [RoleRead].
+// Simulate judges a call of one of the agent's tools. It runs, spends and records nothing. It takes [identity.RoleRead].
 func (p *Policy) Simulate(ctx context.Context, by identity.Caller, call tool.Call) (Simulation, error) {
-	c, err := p.begin(ctx, by, "policy.simulate", RoleRead)
+	c, err := p.begin(ctx, by, "policy.simulate", identity.RoleRead)
 	if err != nil {
 		return Simulation{}, err
 	}
@@ -101,7 +101,7 @@ func (p *Policy) Simulate(ctx context.Context, by identity.Caller, call tool.Cal
 
 // SimulateAction is [Policy.Simulate] for any action, such as a transaction.
 func (p *Policy) SimulateAction(ctx context.Context, by identity.Caller, a action.Action) (action.Decision, error) {
-	c, err := p.begin(ctx, by, "policy.simulate", RoleRead)
+	c, err := p.begin(ctx, by, "policy.simulate", identity.RoleRead)
 	if err != nil {
 		return action.Decision{}, err
 	}
@@ -109,9 +109,9 @@ func (p *Policy) SimulateAction(ctx context.Context, by identity.Caller, a actio
 }
 
 // Reload replaces this process's policy with the one that options make, and
-// keeps all usage. After an error the old one stands. It takes [RoleAdmin].
+// keeps all usage. After an error the old one stands. It takes [identity.RoleAdmin].
 func (p *Policy) Reload(ctx context.Context, by identity.Caller, options ...Option) error {
-	c, err := p.begin(ctx, by, "policy.reload", RoleAdmin)
+	c, err := p.begin(ctx, by, "policy.reload", identity.RoleAdmin)
 	if err != nil {
 		return err
 	}

@@ -26,19 +26,19 @@ func second[T any](_ T, err error) error { return err }
 
 func TestEachCommandTakesItsRole(t *testing.T) {
 	a, session := start(t), run.Session{Name: "s1"}
-	roles := []string{"reviewer", policy.RoleRead, policy.RoleInvestigate, policy.RoleExecute, policy.RoleAdmin}
+	roles := []string{"reviewer", identity.RoleRead, identity.RoleInvestigate, identity.RoleExecute, identity.RoleAdmin}
 	commands := func(by identity.Caller) map[string][]error {
 		return map[string][]error{
-			policy.RoleRead: {
+			identity.RoleRead: {
 				second(a.Status(a.ctx, by, acme)), second(a.Simulate(a.ctx, by, tool.Call{Tool: "note"})),
 				second(a.SimulateAction(a.ctx, by, action.Action{Type: action.TaskClaim})), second(a.Leases(a.ctx, by, "acme")),
 				second(a.Readiness(a.ctx, by)), second(a.VerifyAudit(a.ctx, by)), a.ExportAudit(a.ctx, by, io.Discard),
 			},
-			policy.RoleInvestigate: {a.Annotate(a.ctx, by, "run1", "seen")},
-			policy.RoleExecute: {
+			identity.RoleInvestigate: {a.Annotate(a.ctx, by, "run1", "seen")},
+			identity.RoleExecute: {
 				a.Trip(a.ctx, by, action.SafeMode, "test"), a.Lift(a.ctx, by, session, "rule"), a.Revoke(a.ctx, by, session, "*"), second(a.PruneAudit(a.ctx, by)),
 			},
-			policy.RoleAdmin: {
+			identity.RoleAdmin: {
 				a.Trip(a.ctx, by, action.PauseDiscovery, "milder"), a.Clear(a.ctx, by), a.Restore(a.ctx, by, session, "*"),
 				a.PlaceHold(a.ctx, by, "case 1"), a.ReleaseHold(a.ctx, by), a.Reload(a.ctx, by),
 			},
@@ -136,7 +136,7 @@ func TestMCPServersAreVetted(t *testing.T) {
 	sum := strings.Repeat("ab", 32)
 	a := start(t, parsed(t, `mcpServers: {db: {trust: untrusted, needsApproval: true, tools: {deny: drop}, version: 1.10,
   imageDigest: "sha256:`+sum+`", binarySHA256: `+sum+`, catalogSHA256: `+catalog+`}}`))
-	vetter := a.host.services[action.VetterToken.Name()].(action.Vetter)
+	vetter := provided(a, action.VetterToken)
 
 	require.NoError(t, vetter.VetServer(action.Server{Name: "db", Contained: true, Version: "1.10", ImageDigest: "sha256:" + sum, BinarySHA256: strings.ToUpper(sum)}))
 	err = vetter.VetServer(action.Server{Name: "db", Version: "1.1"})

@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"context"
 	"math"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/agenc-go/agenc/core/coretest"
+	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/policy"
 )
 
@@ -135,7 +137,8 @@ func TestAToolThatIsAbsentIsWarnedOfUntilItComes(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, warnings, 1)
 	assert.Contains(t, warnings[0], `"launch" matches none of the agent's tools`)
-	a.tools["launch"] = a.tools["bash"]
+	a.tools["launch"] = tool.New("launch", "", func(context.Context, touches) (string, error) { return "", nil })
+	require.NoError(t, tool.Offer(a.host, a.tools["launch"]))
 	warnings, _ = a.Check(a.ctx)
 	assert.Empty(t, warnings)
 	assert.Error(t, a.call(acme, "launch"))

@@ -15,7 +15,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/agenc-go/agenc/core/action"
 	"github.com/agenc-go/agenc/core/model"
@@ -25,6 +24,8 @@ import (
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/tool"
 )
+
+const moduleName = "policy"
 
 // The places of the policy's hooks among others'.
 const (
@@ -36,8 +37,8 @@ const (
 // Policy is a module for one agent at a time. While that agent runs, its
 // methods serve operators: each takes the caller, and checks their role.
 type Policy struct {
-	config  Config
-	running atomic.Pointer[enforcer]
+	config Config
+	live   module.Live[enforcer]
 }
 
 var (
@@ -52,7 +53,7 @@ func New(options ...Option) *Policy { return &Policy{config: configure(options)}
 // Manifest implements [module.Module].
 func (p *Policy) Manifest() module.Manifest {
 	return module.Manifest{
-		Name:      "policy",
+		Name:      moduleName,
 		Provides:  []module.Key{action.Token, action.VetterToken, tool.EgressToken},
 		Requires:  []module.Key{store.Token, schedule.Token, model.Token, tool.RegistryToken},
 		Config:    p.config,
@@ -72,10 +73,9 @@ func (p *Policy) Register(_ context.Context, host module.Host) error {
 		return err
 	}
 	e.book.Store(book)
-	if !p.running.CompareAndSwap(nil, e) {
-		return errors.New("this Policy already serves a running agent: call policy.New for each")
+	if err := p.live.Begin(host, e); err != nil {
+		return err
 	}
-	host.Defer(func() { p.running.Store(nil) })
 	return errors.Join(
 		action.Token.Provide(host, e),
 		action.VetterToken.Provide(host, e),
@@ -104,7 +104,7 @@ func (p *Policy) Register(_ context.Context, host module.Host) error {
 
 // Start implements [module.Starter].
 func (p *Policy) Start(context.Context) error {
-	e, err := p.enforcer()
+	e, err := p.live.Get(moduleName)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (p *Policy) Start(context.Context) error {
 
 // Stop implements [module.Stopper].
 func (p *Policy) Stop(ctx context.Context) error {
-	e, err := p.enforcer()
+	e, err := p.live.Get(moduleName)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (p *Policy) Stop(ctx context.Context) error {
 
 // Check implements [module.Checker].
 func (p *Policy) Check(ctx context.Context) (warnings []string, err error) {
-	e, err := p.enforcer()
+	e, err := p.live.Get(moduleName)
 	if err != nil {
 		return nil, err
 	}
@@ -146,11 +146,4 @@ func (p *Policy) Check(ctx context.Context) (warnings []string, err error) {
 		return warnings, err
 	}
 	return warnings, e.checkRecording(ctx)
-}
-
-func (p *Policy) enforcer() (*enforcer, error) {
-	if e := p.running.Load(); e != nil {
-		return e, nil
-	}
-	return nil, fmt.Errorf("%w: the policy is not part of a running agent: pass it to the builder's Use", module.ErrUnavailable)
 }

@@ -53,9 +53,9 @@ const (
 	Medium   Severity = "medium"
 )
 
-// Readiness lists what falls short of production, worst first. It takes [RoleRead].
+// Readiness lists what falls short of production, worst first. It takes [identity.RoleRead].
 func (p *Policy) Readiness(ctx context.Context, by identity.Caller) (found []Shortfall, err error) {
-	c, err := p.begin(ctx, by, "policy.readiness", RoleRead)
+	c, err := p.begin(ctx, by, "policy.readiness", identity.RoleRead)
 	if err != nil {
 		return nil, err
 	}

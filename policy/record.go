@@ -11,6 +11,7 @@ import (
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/policy/audit"
 	"github.com/agenc-go/agenc/policy/internal/auditlog"
+	"github.com/agenc-go/agenc/policy/internal/seal"
 	"github.com/agenc-go/agenc/policy/internal/txn"
 )
 
@@ -31,7 +32,7 @@ func (b *rulebook) digest(content []byte) string {
 	if content == nil {
 		return ""
 	}
-	return audit.Digest(b.log.Key, content)
+	return seal.Digest(b.log.Key, content)
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
@@ -85,9 +86,9 @@ func (e *enforcer) keepPruning(ctx context.Context) error {
 	}
 }
 
-// ExportAudit writes the audit log for [audit.Verify], a broken one too. It takes [RoleRead].
+// ExportAudit writes the audit log for [audit.Verify], a broken one too. It takes [identity.RoleRead].
 func (p *Policy) ExportAudit(ctx context.Context, by identity.Caller, w io.Writer) error {
-	c, err := p.begin(ctx, by, "audit.export", RoleRead)
+	c, err := p.begin(ctx, by, "audit.export", identity.RoleRead)
 	if err != nil {
 		return err
 	}
@@ -98,18 +99,18 @@ func (p *Policy) ExportAudit(ctx context.Context, by identity.Caller, w io.Write
 	return c.book.log.Export(ctx, w)
 }
 
-// VerifyAudit checks the stored audit log as [audit.Verify] does an export. It takes [RoleRead].
+// VerifyAudit checks the stored audit log as [audit.Verify] does an export. It takes [identity.RoleRead].
 func (p *Policy) VerifyAudit(ctx context.Context, by identity.Caller) (audit.Report, error) {
-	c, err := p.begin(ctx, by, "audit.verify", RoleRead)
+	c, err := p.begin(ctx, by, "audit.verify", identity.RoleRead)
 	if err != nil {
 		return audit.Report{}, err
 	}
 	return c.book.log.Verify(ctx)
 }
 
-// Annotate adds a note on subject, such as a run, to the audit log. It takes [RoleInvestigate].
+// Annotate adds a note on subject, such as a run, to the audit log. It takes [identity.RoleInvestigate].
 func (p *Policy) Annotate(ctx context.Context, by identity.Caller, subject, note string) error {
-	c, err := p.begin(ctx, by, "audit.annotate", RoleInvestigate)
+	c, err := p.begin(ctx, by, "audit.annotate", identity.RoleInvestigate)
 	if err != nil {
 		return err
 	}
@@ -117,9 +118,9 @@ func (p *Policy) Annotate(ctx context.Context, by identity.Caller, subject, note
 	return c.commit(ctx, []string{subject, note}, nil)
 }
 
-// PruneAudit applies retention now, as happens every minute, and returns how many records went. It takes [RoleExecute].
+// PruneAudit applies retention now, as happens every minute, and returns how many records went. It takes [identity.RoleExecute].
 func (p *Policy) PruneAudit(ctx context.Context, by identity.Caller) (int64, error) {
-	c, err := p.begin(ctx, by, "audit.prune", RoleExecute)
+	c, err := p.begin(ctx, by, "audit.prune", identity.RoleExecute)
 	if err != nil {
 		return 0, err
 	}
@@ -129,7 +130,7 @@ func (p *Policy) PruneAudit(ctx context.Context, by identity.Caller) (int64, err
 	}))
 }
 
-// PlaceHold stops the removal of audit records, on every replica. It takes [RoleAdmin].
+// PlaceHold stops the removal of audit records, on every replica. It takes [identity.RoleAdmin].
 func (p *Policy) PlaceHold(ctx context.Context, by identity.Caller, reason string) error {
 	if reason == "" {
 		return errors.New("a legal hold needs a reason")
@@ -137,13 +138,13 @@ func (p *Policy) PlaceHold(ctx context.Context, by identity.Caller, reason strin
 	return p.setHold(ctx, by, "audit.hold", reason)
 }
 
-// ReleaseHold ends the legal hold. It takes [RoleAdmin].
+// ReleaseHold ends the legal hold. It takes [identity.RoleAdmin].
 func (p *Policy) ReleaseHold(ctx context.Context, by identity.Caller) error {
 	return p.setHold(ctx, by, "audit.release", "")
 }
 
 func (p *Policy) setHold(ctx context.Context, by identity.Caller, name, reason string) error {
-	c, err := p.begin(ctx, by, name, RoleAdmin)
+	c, err := p.begin(ctx, by, name, identity.RoleAdmin)
 	if err != nil {
 		return err
 	}

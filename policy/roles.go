@@ -11,25 +11,19 @@ import (
 	"github.com/agenc-go/agenc/policy/internal/txn"
 )
 
-// The roles of operators. Each includes those before it, and holds for every tenant.
-const (
-	RoleRead        = identity.RoleRead        // view, simulate, export
-	RoleInvestigate = identity.RoleInvestigate // annotate
-	RoleExecute     = identity.RoleExecute     // resolve, archive, revoke, trip the breaker
-	RoleAdmin       = identity.RoleAdmin       // change the policy, clear the breaker, place a legal hold
-)
-
 // anybody stands for the role of a command whose caller has been checked in another way.
 const anybody = ""
 
 // ErrForbidden is wrapped when a caller may not give a command or answer an approval.
 var ErrForbidden = errors.New("forbidden")
 
-func operatorRoles() []string { return []string{RoleRead, RoleInvestigate, RoleExecute, RoleAdmin} }
+func operatorRoles() []string {
+	return []string{identity.RoleRead, identity.RoleInvestigate, identity.RoleExecute, identity.RoleAdmin}
+}
 
-// Permit returns an error that wraps [ErrForbidden] unless caller is
+// permit returns an error that wraps [ErrForbidden] unless caller is
 // authenticated and holds role, or an operator's role that includes it.
-func Permit(caller identity.Caller, role string) error {
+func permit(caller identity.Caller, role string) error {
 	switch {
 	case caller.ID == "":
 		return fmt.Errorf("%w: the caller is anonymous", ErrForbidden)
@@ -48,13 +42,13 @@ type command struct {
 
 // begin checks the caller's role, and records a refusal.
 func (p *Policy) begin(ctx context.Context, by identity.Caller, name, role string) (*command, error) {
-	e, err := p.enforcer()
+	e, err := p.live.Get(moduleName)
 	if err != nil {
 		return nil, err
 	}
 	c := &command{e, e.book.Load(), entryFor(audit.Command, identity.Scope{Caller: by}, name)}
 	c.entry.Payload.Roles = by.Roles
-	if err := Permit(by, role); err != nil && role != anybody {
+	if err := permit(by, role); err != nil && role != anybody {
 		c.entry.Payload.Outcome = "forbidden"
 		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), e.record(ctx, c.entry))
 	}

@@ -148,7 +148,7 @@ func TestShadowModeRecordsAndLetsThrough(t *testing.T) {
 func TestSimulationHasNoEffects(t *testing.T) {
 	a := start(t, policy.DenyTools("bash"), policy.Review("refund").By("reviewer"), policy.Calls("*", 1, policy.PerDay))
 	simulate := func(name string) policy.Simulation {
-		s, err := a.Simulate(a.ctx, operator(policy.RoleRead), tool.Call{Scope: acme, Tool: name})
+		s, err := a.Simulate(a.ctx, operator(identity.RoleRead), tool.Call{Scope: acme, Tool: name})
 		require.NoError(t, err)
 		return s
 	}
@@ -167,8 +167,8 @@ func TestAPermittedCallWithoutBudgetsWritesNothing(t *testing.T) {
 	require.NoError(t, err)
 	a.answer(planned, 10, 10)
 	require.NoError(t, a.call(acme, "refund"))
-	run.Finished.Notify(a.ctx, a.host, run.Ending{Scope: acme, Stop: run.Completed})
-	require.NoError(t, run.Forgetting.Fire(a.ctx, a.host, &identity.Scope{Tenant: "acme", Session: "s1"}))
+	run.Finished.Notify(a.ctx, a.host.Hooks(), run.Ending{Scope: acme, Stop: run.Completed})
+	require.NoError(t, run.Forgetting.Fire(a.ctx, a.host.Hooks(), &identity.Scope{Tenant: "acme", Session: "s1"}))
 	a.stop()
 	assert.Zero(t, a.store.commits.Load())
 	assert.Zero(t, planned.Options.MaxOutputTokens)

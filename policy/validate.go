@@ -15,6 +15,7 @@ import (
 	"github.com/go-playground/validator/v10"
 
 	"github.com/agenc-go/agenc/core/action"
+	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/spell"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/policy/internal/auditlog"
@@ -227,7 +228,7 @@ func (p *problems) roles(path string, roles, known []string) {
 			oneOf(p, path, "role", role, slices.Concat(known, operatorRoles()))
 		case strings.TrimSpace(role) != role || role == "" || strings.Contains(role, ","):
 			p.add(path, "%q is no role: give each by itself, without spaces around it", role)
-		case slip && len(role) > len(RoleRead):
+		case slip && len(role) > len(identity.RoleRead):
 			p.add(path, "%q looks like a slip for %q: if it is a role of yours, list it in approvals.knownRoles", role, nearest)
 		}
 	}

@@ -163,7 +163,7 @@ func TestCancellingAsksNoFallbackAndRestsNobody(t *testing.T) {
 
 func TestSwapLetsRequestsInFlightFinishOnTheOldModels(t *testing.T) {
 	const newKey = "sk-new-0123456789"
-	price, h := model.Price{Input: 7}, new(host)
+	price := model.Price{Input: 7}
 	var chain *providers.Chain
 	swapping := model.Func(func(context.Context, *model.Request, func(model.Delta)) (*model.Response, error) {
 		assert.ErrorContains(t, chain.Swap(providers.Grok("", "")), "fallback[0]: the API key")
@@ -172,7 +172,7 @@ func TestSwapLetsRequestsInFlightFinishOnTheOldModels(t *testing.T) {
 		return nil, &model.Error{Class: model.UnknownModel}
 	})
 	chain = providers.Fallback(swapping, chatStandIn.open(nowhere, replyWith(http.StatusOK, deltasOf("Old")).option(), providers.Price(price)))
-	require.NoError(t, providers.Module(chain, noRetries).Register(t.Context(), h))
+	h := hosting(t, providers.Module(chain, noRetries))
 
 	old := generate(t, chain, ask("Go."))
 
@@ -181,7 +181,7 @@ func TestSwapLetsRequestsInFlightFinishOnTheOldModels(t *testing.T) {
 	assert.Equal(t, price, got)
 	assert.Equal(t, "New", generate(t, chain, ask("Go.")).Message.Text)
 	assert.Equal(t, "new", chain.Name().Model)
-	assert.Equal(t, secret.Mask+secret.Mask, h.secrets.Redact(testKey+newKey))
+	assert.Equal(t, secret.Mask+secret.Mask, h.Secrets().Redact(testKey+newKey))
 }
 
 func TestAChainCanDoWhatAllItsModelsCan(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/module"
-	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/providers"
 )
 
@@ -29,26 +29,19 @@ var (
 	quickRetries = providers.RetryConfig{RateLimited: quickly, TimedOut: quickly, Unavailable: quickly}
 )
 
-// host is the part of a [module.Host] that the module uses.
-type host struct {
-	module.Host
-	secrets  secret.Set
-	provided map[string]any
-}
-
-func (h *host) Secrets() *secret.Set { return &h.secrets }
-func (*host) Defer(func())           {}
-
-func (h *host) Provide(key module.Key, service any) error {
-	h.provided = map[string]any{key.Name(): service}
-	return nil
+// hosting boots a module by itself.
+func hosting(t testing.TB, m module.Module) *coretest.Host {
+	host := coretest.NewHost()
+	t.Cleanup(func() { require.NoError(t, host.Close()) })
+	require.NoError(t, host.Boot(t.Context(), m))
+	return host
 }
 
 // retried returns m as its module provides it.
 func retried(t testing.TB, m model.Model, retry providers.RetryConfig) model.Model {
-	h := new(host)
-	require.NoError(t, providers.Module(m, retry).Register(t.Context(), h))
-	return h.provided[model.Token.Name()].(model.Model)
+	provided, err := model.Token.Resolve(hosting(t, providers.Module(m, retry)))
+	require.NoError(t, err)
+	return provided
 }
 
 func serve(t testing.TB, handler http.HandlerFunc) string {

@@ -92,8 +92,13 @@ const (
 // Such a search is no tool call: it passes no gate, and its fee is in no cost.
 func WebSearch(mode SearchMode) Option { return func(c *setup.Config) { c.Search = mode } }
 
-// TraceEvent tells of one attempt at a request. It never holds a key.
+// TraceEvent tells of one attempt at a request: its Kind, Model, URL, RequestBytes
+// and Elapsed time, a response's Usage and Finish, or an Err. With
+// [TracePayloads] it has the body as its Payload. It never holds a key.
 type TraceEvent = adapter.TraceEvent
+
+// TraceKind is the part of an attempt that a [TraceEvent] tells of.
+type TraceKind = adapter.TraceKind
 
 // The kinds of [TraceEvent].
 const (

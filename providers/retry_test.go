@@ -138,12 +138,14 @@ type wrapper struct{ model.Model }
 func (w wrapper) Unwrap() model.Model { return w.Model }
 
 func TestTheModuleSeesThroughWrappers(t *testing.T) {
-	mod, h := providers.Module(wrapper{providers.Grok(testKey, "")}, providers.RetryConfig{}), new(host)
-	require.NoError(t, mod.Register(t.Context(), h))
+	mod := providers.Module(wrapper{providers.Grok(testKey, "")}, providers.RetryConfig{})
+	h := hosting(t, mod)
 
 	assert.Equal(t, module.Service, mod.Manifest().Ring)
-	assert.Equal(t, secret.Mask, h.secrets.Redact(testKey))
-	named, ok := model.As[model.Named](h.provided["model"].(model.Model))
+	assert.Equal(t, secret.Mask, h.Secrets().Redact(testKey))
+	provided, err := model.Token.Resolve(h)
+	require.NoError(t, err)
+	named, ok := model.As[model.Named](provided)
 	require.True(t, ok)
 	assert.Equal(t, "xai:grok-4.3", named.Name().String())
 	assert.ErrorContains(t, problems(wrapper{providers.Grok("", "")}), "XAI_API_KEY")

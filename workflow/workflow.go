@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/agenc-go/agenc/core/command"
@@ -31,7 +30,7 @@ type Workflow[In, Out any] struct {
 	description string // for the model
 	command     *command.Command
 	webhook     *Webhook
-	serving     atomic.Pointer[service]
+	live        module.Live[service]
 }
 
 // service is a workflow while its agent runs.
@@ -73,10 +72,11 @@ func (w *Workflow[In, Out]) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (w *Workflow[In, Out]) Register(_ context.Context, host module.Host) error {
 	s := &service{graph: w.graph}
-	var errs [2]error
-	s.engine, errs[0] = run.Token.Resolve(host)
-	s.registry, errs[1] = tool.RegistryToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &s.engine),
+		tool.RegistryToken.Into(host, &s.registry),
+	)
+	if err != nil {
 		return err
 	}
 	c := compiler{registry: s.registry, faults: slices.Clone(w.graph.faults)}
@@ -87,10 +87,9 @@ func (w *Workflow[In, Out]) Register(_ context.Context, host module.Host) error 
 	if err := errors.Join(append(c.faults, w.webhook.check())...); err != nil {
 		return fmt.Errorf("workflow %q cannot run:\n%w", s.name, err)
 	}
-	if !w.serving.CompareAndSwap(nil, s) {
-		return fmt.Errorf("workflow %q already serves a running agent: make one for each", s.name)
+	if err := w.live.Begin(host, s); err != nil {
+		return err
 	}
-	host.Defer(func() { w.serving.Store(nil) })
 	return errors.Join(
 		tool.Offer(host, append(c.functions, w.asTool(s))...),
 		pipeline.Definitions.Add(host, pipeline.Definition{
@@ -102,9 +101,4 @@ func (w *Workflow[In, Out]) Register(_ context.Context, host module.Host) error 
 	)
 }
 
-func (w *Workflow[In, Out]) service() (*service, error) {
-	if s := w.serving.Load(); s != nil {
-		return s, nil
-	}
-	return nil, fmt.Errorf("%w: workflow %q is not part of a running agent: pass it to the builder's Use", module.ErrUnavailable, w.graph.name)
-}
+func (w *Workflow[In, Out]) service() (*service, error) { return w.live.Get(w.Tool()) }

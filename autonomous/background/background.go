@@ -16,7 +16,6 @@ package background
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -73,8 +72,8 @@ func (c Config) Validate() error { return errors.Join(c.Budget.Validate(), c.Rol
 // default one, and their Caller. Another's run is [run.ErrNotFound] to all but
 // the tenant's operators, who may read it with the role read, and control it with execute.
 type Runs struct {
-	cfg     atomic.Pointer[Config]
-	running atomic.Pointer[service]
+	cfg  atomic.Pointer[Config]
+	live module.Live[service]
 }
 
 var _ module.Drainer = (*Runs)(nil)
@@ -126,21 +125,21 @@ func (r *Runs) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (r *Runs) Register(_ context.Context, host module.Host) error {
 	s := &service{cfg: &r.cfg, host: host, space: store.SpaceOf(host)}
-	var errs [4]error
-	s.engine, errs[0] = run.Token.Resolve(host)
-	s.store, errs[1] = store.Token.Resolve(host)
-	s.scheduler, errs[2] = schedule.Token.Resolve(host)
-	s.tools, errs[3] = tool.RegistryToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &s.engine),
+		store.Token.Into(host, &s.store),
+		schedule.Token.Into(host, &s.scheduler),
+		tool.RegistryToken.Into(host, &s.tools),
+	)
+	if err != nil {
 		return err
 	}
 	s.outbox = outbox.Of(host, s.scheduler)
 	s.open, s.close = context.WithCancel(context.Background())
 	host.Defer(s.close)
-	if !r.running.CompareAndSwap(nil, s) {
-		return errors.New("this background module already serves a running agent: make one for each")
+	if err := r.live.Begin(host, s); err != nil {
+		return err
 	}
-	host.Defer(func() { r.running.Store(nil) })
 	host.Secrets().Add(r.cfg.Load().Secrets()...)
 	return errors.Join(
 		Token.Provide(host, r),
@@ -164,17 +163,10 @@ func (r *Runs) Register(_ context.Context, host module.Host) error {
 
 // Drain suspends the runs that this process has in a cycle.
 func (r *Runs) Drain(context.Context) error {
-	if s := r.running.Load(); s != nil {
+	if s, err := r.live.Get(name); err == nil {
 		s.close()
 		s.busy.Lock()
 		defer s.busy.Unlock()
 	}
 	return nil
-}
-
-func (r *Runs) service() (*service, error) {
-	if s := r.running.Load(); s != nil {
-		return s, nil
-	}
-	return nil, fmt.Errorf("%w: the background module is not part of a running agent: pass it to the builder's Use", module.ErrUnavailable)
 }

@@ -19,7 +19,7 @@ func (r Run) admits(by identity.Scope, role string) bool {
 
 // find returns a run on which by may use role.
 func (r *Runs) find(ctx context.Context, by identity.Scope, id, role string) (*service, *record, error) {
-	s, err := r.service()
+	s, err := r.live.Get(name)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -58,7 +58,7 @@ func (r *Runs) Wait(ctx context.Context, by identity.Scope, id string) (Run, err
 
 // List returns the runs that by may see, newest first.
 func (r *Runs) List(ctx context.Context, by identity.Scope) (runs []Run, _ error) {
-	s, err := r.service()
+	s, err := r.live.Get(name)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ import (
 // Start returns once the run is stored. If by has a Session, that conversation
 // may have no other live run. It trusts the whole request, Allow and Dir too.
 func (r *Runs) Start(ctx context.Context, by identity.Scope, req Request) (Run, error) {
-	s, err := r.service()
+	s, err := r.live.Get(name)
 	if err != nil {
 		return Run{}, err
 	}

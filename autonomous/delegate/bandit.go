@@ -206,7 +206,7 @@ func (s *service) keep(ctx context.Context, batch *store.Batch, tenant string, r
 
 // Buckets returns what has been learned for a tenant.
 func (d *Delegator) Buckets(ctx context.Context, tenant string) (buckets []Bucket, _ error) {
-	s, err := d.active()
+	s, err := d.live.Get(name)
 	if err != nil {
 		return nil, err
 	}
@@ -220,7 +220,7 @@ func (d *Delegator) Buckets(ctx context.Context, tenant string) (buckets []Bucke
 // Records yields the turns that it was learned from, oldest first. An error is the last element.
 func (d *Delegator) Records(ctx context.Context, tenant string) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		s, err := d.active()
+		s, err := d.live.Get(name)
 		if err != nil {
 			yield(Record{}, err)
 			return

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/agenc-go/agenc/core/command"
 	"github.com/agenc-go/agenc/core/gateway"
@@ -40,8 +39,8 @@ const (
 
 // Delegator is the module. It serves one agent.
 type Delegator struct {
-	cfg     Config
-	service atomic.Pointer[service]
+	cfg  Config
+	live module.Live[service]
 }
 
 // New returns the module.
@@ -72,23 +71,24 @@ func (d *Delegator) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (d *Delegator) Register(_ context.Context, host module.Host) error {
 	s := &service{cfg: d.cfg.withDefaults(), secrets: host.Secrets(), keys: keys{store.SpaceOf(host)}}
-	var errs [4]error
-	s.engine, errs[0] = run.Token.Resolve(host)
-	s.tools, errs[1] = tool.RegistryToken.Resolve(host)
-	s.store, errs[2] = store.Token.Resolve(host)
-	s.top, errs[3] = topGrant(s.cfg)
-	if err := errors.Join(errs[:]...); err != nil {
+	var err error
+	if s.top, err = topGrant(s.cfg); err != nil {
+		return err
+	}
+	if err := errors.Join(run.Token.Into(host, &s.engine), tool.RegistryToken.Into(host, &s.tools), store.Token.Into(host, &s.store)); err != nil {
 		return err
 	}
 	s.seats = newSeats(s.cfg.Limits)
-	d.service.Store(s)
-	host.Defer(func() { d.service.Store(nil) })
+	if err := d.live.Begin(host, s); err != nil {
+		return err
+	}
 
 	engine := func() (run.Engine, error) { return s.engine, nil }
 	one := fmt.Sprintf("Have a sub-agent do one task. It sees nothing of this conversation. "+
 		"The task and its criteria must be under %d characters.", s.cfg.Limits.BriefChars)
 	several := fmt.Sprintf("Have up to %d sub-agents work together, and join their results. "+
 		"Planners go first, then workers in parallel, then critics and verifiers, then an aggregator.", s.cfg.Limits.PerTurn)
+	var errs [4]error
 	errs[0] = host.On(
 		tool.Before.Gate(name, s.checkCall), tool.Admit.Gate(name, s.admitCall), tool.Reaching.Gate(name, s.checkHost),
 		tool.After.Observe(name, s.closeCall), model.Before.Gate(name, s.checkTokens), model.After.Observe(name, s.chargeTokens),
@@ -106,11 +106,4 @@ func (d *Delegator) Register(_ context.Context, host module.Host) error {
 		errs[3] = host.On(run.Finished.Observe(name, s.reward))
 	}
 	return errors.Join(errors.Join(errs[:]...), run.SubAgentsToken.Provide(host, s), gateway.Panels.Add(host, s.panel()))
-}
-
-func (d *Delegator) active() (*service, error) {
-	if s := d.service.Load(); s != nil {
-		return s, nil
-	}
-	return nil, fmt.Errorf("%s: %w: give the module to an agent's builder, and use it while that agent is open", name, module.ErrUnavailable)
 }

@@ -73,7 +73,7 @@ type Joined struct {
 // every fault; one that fails names the sub-run. After a [*run.PausedError] or
 // a crash, the same session and request id go on with the same set.
 func (d *Delegator) Run(ctx context.Context, in run.Input, set Set) (Joined, error) {
-	s, err := d.active()
+	s, err := d.live.Get(name)
 	if err != nil {
 		return Joined{}, err
 	}

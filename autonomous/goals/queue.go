@@ -16,7 +16,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/agenc-go/agenc/core/action"
@@ -55,8 +54,8 @@ type Config struct {
 
 // Queue is a module for one agent. Its methods work while that agent runs, and take "" for the default tenant.
 type Queue struct {
-	cfg     Config
-	running atomic.Pointer[service]
+	cfg  Config
+	live module.Live[service]
 }
 
 // service is a [Queue] while its agent runs.
@@ -90,18 +89,18 @@ func (q *Queue) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (q *Queue) Register(_ context.Context, host module.Host) error {
 	s := &service{cfg: q.cfg, host: host, space: store.SpaceOf(host)}
-	var errs [4]error
-	s.store, errs[0] = store.Token.Resolve(host)
-	s.scheduler, errs[1] = schedule.Token.Resolve(host)
-	s.engine, errs[2] = run.Token.Resolve(host)
-	s.tools, errs[3] = tool.RegistryToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		store.Token.Into(host, &s.store),
+		schedule.Token.Into(host, &s.scheduler),
+		run.Token.Into(host, &s.engine),
+		tool.RegistryToken.Into(host, &s.tools),
+	)
+	if err != nil {
 		return err
 	}
-	if !q.running.CompareAndSwap(nil, s) {
-		return errors.New("this queue already serves a running agent: make one for each")
+	if err := q.live.Begin(host, s); err != nil {
+		return err
 	}
-	host.Defer(func() { q.running.Store(nil) })
 	return errors.Join(
 		command.Commands.Add(host, q.command()),
 		host.On(module.Booted.Observe(name, func(ctx context.Context, _ string) error {
@@ -110,13 +109,6 @@ func (q *Queue) Register(_ context.Context, host module.Host) error {
 			return s.scheduleSources(ctx)
 		})),
 	)
-}
-
-func (q *Queue) service() (*service, error) {
-	if s := q.running.Load(); s != nil {
-		return s, nil
-	}
-	return nil, fmt.Errorf("%w: the queue is not part of a running agent: pass it to the builder's Use", module.ErrUnavailable)
 }
 
 func tenantOr(tenant string) string { return cmp.Or(tenant, identity.DefaultTenant) }
@@ -139,7 +131,7 @@ func (s *service) change(ctx context.Context, tenant string, edit func(*board, *
 
 // Add queues a goal, and returns it as it is stored.
 func (q *Queue) Add(ctx context.Context, g Goal) (Goal, error) {
-	s, err := q.service()
+	s, err := q.live.Get(name)
 	if err != nil {
 		return Goal{}, err
 	}
@@ -175,7 +167,7 @@ func (s *service) add(ctx context.Context, asked Goal) (Goal, error) {
 
 // List returns a tenant's live goals in their order, and then the past ones, newest first.
 func (q *Queue) List(ctx context.Context, tenant string) ([]Goal, error) {
-	s, err := q.service()
+	s, err := q.live.Get(name)
 	if err != nil {
 		return nil, err
 	}
@@ -185,7 +177,7 @@ func (q *Queue) List(ctx context.Context, tenant string) ([]Goal, error) {
 
 // Cancel ends a goal, and its run if it has one. It does nothing to one that has ended.
 func (q *Queue) Cancel(ctx context.Context, tenant, id string) error {
-	s, err := q.service()
+	s, err := q.live.Get(name)
 	if err != nil {
 		return err
 	}

@@ -64,12 +64,13 @@ func (w *worker) Manifest() module.Manifest {
 }
 
 func (w *worker) Register(_ context.Context, host module.Host) error {
-	var errs [3]error
 	w.host = host
-	w.store, errs[0] = store.Token.Resolve(host)
-	w.engine, errs[1] = run.Token.Resolve(host)
-	w.tasks, errs[2] = task.ExecutorToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		store.Token.Into(host, &w.store),
+		run.Token.Into(host, &w.engine),
+		task.ExecutorToken.Into(host, &w.tasks),
+	)
+	if err != nil {
 		return err
 	}
 	return chain.Workers.Add(host, chain.Worker{

@@ -12,6 +12,7 @@ import (
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/eval/internal/canon"
+	"github.com/agenc-go/agenc/eval/internal/journal"
 	"github.com/agenc-go/agenc/eval/trajectory"
 )
 
@@ -43,7 +44,7 @@ func (t *Tape) Play(ctx context.Context, from *trajectory.Trace) (*trajectory.Tr
 		}
 	}
 	again := &trajectory.Trace{Header: from.Header}
-	for e, err := range trajectory.FromJournal(ctx, engine, session) {
+	for e, err := range journal.Events(ctx, engine, session) {
 		if err != nil {
 			return nil, err
 		}

@@ -62,6 +62,9 @@ type Anomaly struct {
 // Severity follows from the code.
 func (a Anomaly) Severity() Severity { return natures[a.Code].severity }
 
+// Kind follows from the code.
+func (a Anomaly) Kind() Kind { return natures[a.Code].kind }
+
 func (e Entry) anomaly(code Code, message string) Anomaly {
 	return Anomaly{code, message, e.Task, e.Dispute, e.Type, e.Signature}
 }

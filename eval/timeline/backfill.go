@@ -114,7 +114,7 @@ func (b *backfill) commit(ctx context.Context) error {
 // check puts events that are in order, with what they do to each task.
 func (w *writing) check(ctx context.Context, page []chain.Event) (found []Anomaly, _ error) {
 	for _, event := range page {
-		e := Project(event)
+		e := project(event)
 		if _, moving := moves[e.Name]; moving && e.Task != "" && e.Type != Malformed {
 			t, err := w.task(ctx, e.Task)
 			if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/trace"
+	"github.com/agenc-go/agenc/eval/internal/lifecycle"
 	"github.com/agenc-go/agenc/eval/trajectory"
 )
 
@@ -56,7 +57,7 @@ func compareTask(own []trajectory.Event, entries []Entry) (found []Anomaly) {
 	// A task that was taken up again has its steps twice in the trace, and one claim on the chain.
 	local, onChain, actor := map[trace.Type]*trajectory.Event{}, map[trace.Type]*Entry{}, ""
 	for _, e := range own {
-		if local[e.Type] = &e; trajectory.IsStep(e.Type) && e.Payload.Actor != "" {
+		if local[e.Type] = &e; lifecycle.IsStep(e.Type) && e.Payload.Actor != "" {
 			actor = e.Payload.Actor
 		}
 	}

@@ -89,8 +89,8 @@ var (
 	things = []string{"task", "depends_on", "reward_mint", "mint", "listing", "bid_book", "dispute", "proposal"}
 )
 
-// Project makes an entry of an event. A task's step that names no task is malformed.
-func Project(event chain.Event) Entry {
+// project makes an entry of an event. A task's step that names no task is malformed.
+func project(event chain.Event) Entry {
 	e := Entry{Event: event, Type: typeOf(event.Name)}
 	var fields map[string]any
 	if json.Unmarshal(e.Data, &fields) != nil || json.Unmarshal(e.Data, &e.Facts) != nil {

@@ -15,7 +15,7 @@ var ErrCorrupt = errors.New("the timeline is damaged")
 
 // Timeline is kept in a Store. Live intake and backfills may overlap, in any number of processes.
 type Timeline struct {
-	// Raise, if set, is told of each anomaly and must not block: see [Alerts].
+	// Raise, if set, is told of each anomaly and must not block. The module sets it if it has an [AlertConfig].
 	Raise func(Anomaly)
 
 	db                                  store.Store
@@ -57,7 +57,7 @@ func (t *Timeline) Ingest(ctx context.Context, events ...chain.Event) (counts Co
 		for _, event := range events {
 			if seen[event.Position] {
 				w.counts.Duplicate++
-			} else if err := w.put(ctx, Project(event)); err != nil {
+			} else if err := w.put(ctx, project(event)); err != nil {
 				return err
 			}
 			seen[event.Position] = true

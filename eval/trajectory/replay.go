@@ -10,6 +10,7 @@ import (
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/trace"
 	"github.com/agenc-go/agenc/eval/internal/canon"
+	"github.com/agenc-go/agenc/eval/internal/lifecycle"
 )
 
 // Outcome is a trace, folded.
@@ -36,27 +37,6 @@ type Outcome struct {
 
 	Warnings []string `json:"warnings,omitempty"`
 }
-
-// before has the steps from which a task may come to each. One that was given up may be taken up again.
-var before = map[Type][]Type{
-	trace.Discovered: {"", trace.Failed, trace.Escalated},
-	trace.Claimed:    {trace.Discovered},
-	trace.Executed:   {trace.Claimed},
-	trace.Completed:  {trace.Executed},
-	trace.Failed:     {trace.Discovered, trace.Claimed, trace.Executed},
-	trace.Escalated:  {trace.Discovered, trace.Claimed, trace.Executed},
-}
-
-func follows(last, next Type) bool { return slices.Contains(before[next], last) }
-
-// Repeats reports whether the step next is one that a task whose last step was last has behind it.
-func Repeats(last, next Type) bool {
-	rank := map[Type]int{trace.Discovered: 1, trace.Claimed: 2, trace.Executed: 3, trace.Completed: 4, trace.Failed: 4, trace.Escalated: 4}
-	return IsStep(next) && !follows(last, next) && rank[next] <= rank[last]
-}
-
-// IsStep reports whether events of a type move a task on.
-func IsStep(t Type) bool { return before[t] != nil }
 
 // Replay folds t. An illegal step is an error, which names its event; the Outcome is whole even so.
 func (t *Trace) Replay() (Outcome, error) {
@@ -125,13 +105,13 @@ func (f *fold) take(e Event) {
 
 func (f *fold) step(e Event) {
 	switch last := f.Tasks[e.Task]; {
-	case !IsStep(e.Type):
+	case !lifecycle.IsStep(e.Type):
 		f.Warnings = append(f.Warnings, fmt.Sprintf("event %d has the unknown type %.40q", e.Seq, e.Type))
 		return
 	case e.Task == "":
 		f.illegal(e, "it names no task")
 		return
-	case !follows(last, e.Type):
+	case !lifecycle.Follows(last, e.Type):
 		f.illegal(e, fmt.Sprintf("the task %s was %s", e.Task, cmp.Or(last, "not discovered")))
 	case e.Type == trace.Completed && f.refuted[e.Task]:
 		f.illegal(e, "the verifier had refused the answer")

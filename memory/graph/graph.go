@@ -117,8 +117,8 @@ type Graph struct {
 	bySession store.Space // SESSION/ID
 }
 
-// New returns the Graph in space, which it must have to itself.
-func New(s store.Store, space store.Space) Graph {
+// Open returns the Graph in space, which it must have to itself.
+func Open(s store.Store, space store.Space) Graph {
 	return Graph{s, space.Sub("nodes"), space.Sub("sessions")}
 }
 

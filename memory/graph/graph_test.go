@@ -36,7 +36,7 @@ func ids(t *testing.T, g graph.Graph, q graph.Query) string {
 
 func TestQueriesEdgesAndForgetting(t *testing.T) {
 	anystore.Each(t, func(t *testing.T, s store.Store) {
-		ctx, g := t.Context(), graph.New(s, "g/")
+		ctx, g := t.Context(), graph.Open(s, "g/")
 		old := graph.Node{ID: "old", Content: "The fee is 5.", Sources: manual, Confidence: 0.9, Tags: []string{"fee"}, Session: "a"}
 		put(t, g, old,
 			graph.Node{ID: "new", Content: "The fees are 7.", Sources: []graph.Source{{Type: graph.ToolOutput}}, Session: "b", Task: "t"},
@@ -69,7 +69,7 @@ func TestQueriesEdgesAndForgetting(t *testing.T) {
 
 func TestConfidenceHalvesEachWeek(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := graph.New(memstore.New(), "g/")
+		g := graph.Open(memstore.New(), "g/")
 		put(t, g, graph.Node{ID: "a", Content: "x", Sources: []graph.Source{{Type: graph.ToolOutput}}})
 		time.Sleep(7 * 24 * time.Hour)
 		n, err := g.Get(t.Context(), "a")
@@ -91,7 +91,7 @@ func TestABadFactIsRefused(t *testing.T) {
 		"rumour":     {Content: "x", Sources: []graph.Source{{Type: "rumour"}}},
 		"0 to 1":     {Content: "x", Sources: manual, Confidence: 80},
 	} {
-		_, err := graph.New(memstore.New(), "g/").Put(t.Context(), n)
+		_, err := graph.Open(memstore.New(), "g/").Put(t.Context(), n)
 		assert.ErrorContains(t, err, says)
 	}
 }

@@ -20,8 +20,8 @@ type Map[T any] struct {
 	space store.Space
 }
 
-// New returns the Map in space, which it must have to itself.
-func New[T any](s store.Store, space store.Space) Map[T] { return Map[T]{s, space} }
+// Open returns the Map in space, which it must have to itself.
+func Open[T any](s store.Store, space store.Space) Map[T] { return Map[T]{s, space} }
 
 // Get returns a value and its version, or [store.ErrNotFound] with [store.Absent].
 func (m Map[T]) Get(ctx context.Context, key string) (value T, version int64, err error) {

@@ -20,7 +20,7 @@ func TestMap(t *testing.T) {
 	anystore.Each(t, func(t *testing.T, s store.Store) {
 		ctx := t.Context()
 		t.Run("prefixes are literal, and Clear keeps to its space", func(t *testing.T) {
-			m, neighbour := kv.New[bool](s, "a/"), kv.New[bool](s, "ab/")
+			m, neighbour := kv.Open[bool](s, "a/"), kv.Open[bool](s, "ab/")
 			require.NoError(t, neighbour.Set(ctx, "x", true, 0))
 			all := []string{"", "%", "%x", "*", "*x", "_", "_x", "x", "x/y", "é"}
 			for _, key := range all {
@@ -38,7 +38,7 @@ func TestMap(t *testing.T) {
 			assert.Equal(t, "ab/x", left[0].Key)
 		})
 		t.Run("integers keep their bits, and deleted or expired keys are gone", func(t *testing.T) {
-			m := kv.New[any](s, "b/")
+			m := kv.Open[any](s, "b/")
 			require.NoError(t, m.Set(ctx, "big", uint64(math.MaxUint64), time.Hour))
 			value, _, err := m.Get(ctx, "big")
 			require.NoError(t, err)
@@ -51,7 +51,7 @@ func TestMap(t *testing.T) {
 			assert.Eventually(t, func() bool { has, err := m.Has(ctx, "brief"); return err == nil && !has }, 10*time.Second, time.Millisecond)
 		})
 		t.Run("concurrent counters lose nothing", func(t *testing.T) {
-			m := kv.New[int](s, "c/")
+			m := kv.Open[int](s, "c/")
 			var group sync.WaitGroup
 			for range 8 {
 				group.Go(func() {
@@ -73,11 +73,11 @@ func TestMap(t *testing.T) {
 			var batch store.Batch
 			batch.Put("d/k", store.Absent, []byte(`{"v":2,"value":"x"}`))
 			require.NoError(t, s.Commit(ctx, &batch))
-			_, _, err := kv.New[int](s, "d/").Get(ctx, "k")
+			_, _, err := kv.Open[int](s, "d/").Get(ctx, "k")
 			assert.ErrorContains(t, err, "upgrade")
 		})
 		require.NoError(t, s.Close())
-		_, err := kv.New[int](s, "c/").Has(ctx, "n")
+		_, err := kv.Open[int](s, "c/").Has(ctx, "n")
 		assert.ErrorIs(t, err, store.ErrClosed)
 	})
 }

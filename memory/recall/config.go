@@ -67,21 +67,3 @@ func (c Config) withDefaults() Config {
 	}
 	return c
 }
-
-// Option sets a part of the [Config].
-type Option func(*Config)
-
-// Embedder sets [Config.Embedder], such as one from memory/embed.
-func Embedder(m EmbeddingModel) Option { return func(c *Config) { c.Embedder = m } }
-
-// Workspace sets [Config.Workspace].
-func Workspace(dir string) Option { return func(c *Config) { c.Workspace = dir } }
-
-// DailyLogs sets [Config.DailyLogs].
-func DailyLogs() Option { return func(c *Config) { c.DailyLogs = true } }
-
-// SearchTool gives the agent a tool over the documents. about tells the model
-// what they hold, such as "the product manual".
-func SearchTool(about string) Option {
-	return func(c *Config) { c.SearchTool = cmp.Or(about, "the documents") }
-}

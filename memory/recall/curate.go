@@ -2,7 +2,6 @@ package recall
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
-	"github.com/agenc-go/agenc/memory/workspace"
 )
 
 // proposalTime is how long a proposal waits for a decision.
@@ -22,18 +20,6 @@ type Proposal struct {
 	ID      string    `json:"id"`
 	Session string    `json:"session"` // its source
 	At      time.Time `json:"at"`
-}
-
-// Workspace returns a tenant's MEMORY.md and daily logs.
-func (m *Memory) Workspace(tenant string) (workspace.Workspace, error) {
-	s, err := m.service()
-	if err != nil {
-		return workspace.Workspace{}, err
-	}
-	if s.config.Workspace == "" {
-		return workspace.Workspace{}, errors.New("the memory has no workspace: name a folder with recall.Workspace")
-	}
-	return s.files.Tenant(orDefault(tenant)), nil
 }
 
 func (s *service) propose(batch *store.Batch, in *intake, facts []Fact) error {
@@ -53,7 +39,7 @@ func (s *service) propose(batch *store.Batch, in *intake, facts []Fact) error {
 
 // Proposals returns the facts that wait for [Memory.Accept] or [Memory.Reject].
 func (m *Memory) Proposals(ctx context.Context, tenant string) (proposals []Proposal, err error) {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +67,7 @@ func (m *Memory) Reject(ctx context.Context, tenant, id string) error {
 }
 
 func (m *Memory) settle(ctx context.Context, tenant, id string, use func(fact string) error) error {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return err
 	}

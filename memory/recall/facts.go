@@ -18,7 +18,7 @@ import (
 
 // Graph returns a tenant's facts.
 func (m *Memory) Graph(tenant string) (graph.Graph, error) {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return graph.Graph{}, err
 	}
@@ -27,7 +27,7 @@ func (m *Memory) Graph(tenant string) (graph.Graph, error) {
 
 // Condense has the model sum up a session as one fact of its tenant's graph, and returns the fact's ID.
 func (m *Memory) Condense(ctx context.Context, tenant, session string) (string, error) {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return "", err
 	}

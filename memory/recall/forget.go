@@ -78,7 +78,7 @@ func (s *service) unlog(tenant string, since time.Time, doomed func(session, per
 // takes their turns and the summaries, but that session's history stays. After
 // an error, call it again.
 func (m *Memory) ForgetPerson(ctx context.Context, tenant, person string) error {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return err
 	}

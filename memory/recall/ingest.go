@@ -15,7 +15,7 @@ import (
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/memory/internal/shelf"
 	"github.com/agenc-go/agenc/memory/internal/words"
-	"github.com/agenc-go/agenc/memory/workspace"
+	"github.com/agenc-go/agenc/memory/internal/workspace"
 )
 
 const (
@@ -195,7 +195,7 @@ func byAge(a, b *shelf.Item) int {
 // Remember stores facts for scope's caller, or for its session if that is a
 // group or the caller is anonymous. They are embedded in the background.
 func (m *Memory) Remember(ctx context.Context, scope identity.Scope, facts ...string) error {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/model"
-	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
 	"github.com/agenc-go/agenc/memory/recall"
@@ -58,11 +57,11 @@ func TestAFullQueueDropsAndSaysSoAndStopStoresTheRest(t *testing.T) {
 			a.say(in("s", "ann"), fmt.Sprint("turn ", i))
 			synctest.Wait()
 		}
-		assert.ErrorContains(t, run.Finished.Fire(t.Context(), a, &run.Ending{Scope: in("s", "ann"), Message: "turn 3"}), "queue is full")
+		a.say(in("s", "ann"), "turn 3")
 		assert.Len(t, a.warnings(), 1)
 
 		closed := make(chan error)
-		go func() { closed <- a.close() }()
+		go func() { closed <- a.host.Close() }()
 		synctest.Wait()
 		close(slow.release)
 		require.NoError(t, <-closed)
@@ -74,7 +73,7 @@ func TestTheEndOfASessionIsSummarizedAndItsFactsProposed(t *testing.T) {
 	ctx, m := t.Context(), summarizer(func() {})
 	a := boot(t, memstore.New(), recall.Config{Workspace: t.TempDir()}, m)
 	var spent int64
-	require.NoError(t, a.On(model.After.Observe("budget", func(_ context.Context, e model.Answered) error {
+	require.NoError(t, a.host.On(model.After.Observe("budget", func(_ context.Context, e model.Answered) error {
 		spent += e.Usage.Total()
 		return nil
 	})))
@@ -99,7 +98,7 @@ func TestTheEndOfASessionIsSummarizedAndItsFactsProposed(t *testing.T) {
 func TestASpentBudgetStopsTheSummary(t *testing.T) {
 	m := summarizer(func() {})
 	a := boot(t, memstore.New(), recall.Config{}, m)
-	require.NoError(t, a.On(model.Before.Gate("budget", func(context.Context, model.Planned) error { return errors.New("spent") })))
+	require.NoError(t, a.host.On(model.Before.Gate("budget", func(context.Context, model.Planned) error { return errors.New("spent") })))
 	a.brief(in("s", "ann"), "")
 	a.end(in("s", "ann"), user("I have a kayak."))
 	a.flush()

@@ -54,7 +54,7 @@ func (m *Memory) Library() Library { return Library{m, ""} }
 func (m *Memory) TenantLibrary(tenant string) Library { return Library{m, orDefault(tenant)} }
 
 func (l Library) open() (*service, shelf.Shelf, error) {
-	s, err := l.memory.service()
+	s, err := l.memory.live.Get(name)
 	switch {
 	case err != nil:
 		return nil, "", err

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
+
+	"github.com/agenc-go/agenc/core/module"
 )
 
 var errQueueFull = errors.New("the memory's queue is full, so this is not remembered: raise its Queue setting")
@@ -70,7 +72,7 @@ func (q *queue) flush(ctx context.Context) error {
 		case <-reached:
 			return nil
 		case <-q.finished:
-			return ErrNotRunning
+			return fmt.Errorf("%w: the memory has stopped", module.ErrUnavailable)
 		case <-ctx.Done():
 			return ctx.Err()
 		}

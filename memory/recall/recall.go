@@ -1,7 +1,7 @@
 // Package recall gives an agent long-term memory. It stores what is said, and
 // before each run adds what bears on the new message.
 //
-//	mem := recall.New(recall.Embedder(embed.Ollama("nomic-embed-text")))
+//	mem := recall.New(recall.Config{Embedder: embed.Ollama("nomic-embed-text")})
 //	agent, err := agenc.NewAgentBuilder("support").Model(m).Use(mem).Build(ctx)
 //
 // A person is a tenant and a caller's ID. What they say in private is recalled
@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/agenc-go/agenc/core/gateway"
 	"github.com/agenc-go/agenc/core/model"
@@ -27,14 +26,12 @@ import (
 // name is that of the module, its hooks, and the Source of what it adds to a history.
 const name = "memory"
 
-// ErrNotRunning is returned by a [Memory] before its agent is built, and after it is closed.
-var ErrNotRunning = errors.New("the memory is not running: pass it to Use, and use it between Build and Close")
-
 // Memory is the module, and the program's handle on it. It serves one agent at
-// a time, and is safe for concurrent use.
+// a time, and is safe for concurrent use. Before that agent is built, and after
+// it is closed, its methods return [module.ErrUnavailable].
 type Memory struct {
-	config  Config
-	running atomic.Pointer[service]
+	config Config
+	live   module.Live[service]
 }
 
 var (
@@ -44,23 +41,7 @@ var (
 )
 
 // New returns a memory, for an agent's Use.
-func New(opts ...Option) *Memory {
-	var c Config
-	for _, opt := range opts {
-		opt(&c)
-	}
-	return c.Module()
-}
-
-// Module returns a memory with these settings.
-func (c Config) Module() *Memory { return &Memory{config: c} }
-
-func (m *Memory) service() (*service, error) {
-	if s := m.running.Load(); s != nil {
-		return s, nil
-	}
-	return nil, ErrNotRunning
-}
+func New(cfg Config) *Memory { return &Memory{config: cfg} }
 
 // Manifest implements [module.Module].
 func (m *Memory) Manifest() module.Manifest {
@@ -81,10 +62,9 @@ func (m *Memory) Register(_ context.Context, host module.Host) error {
 	if err != nil {
 		return err
 	}
-	if !m.running.CompareAndSwap(nil, s) {
-		return errors.New("this memory already serves another agent: make one for each with recall.New")
+	if err := m.live.Begin(host, s); err != nil {
+		return err
 	}
-	host.Defer(func() { m.running.Store(nil) })
 	if s.config.SearchTool != "" {
 		err = tool.Offer(host, s.searchTool())
 	}
@@ -103,7 +83,7 @@ func (m *Memory) Register(_ context.Context, host module.Host) error {
 // Flush waits until what has been said so far is stored and embedded. If the
 // embedder fails it returns why, and what is stored is found by keyword.
 func (m *Memory) Flush(ctx context.Context) error {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return err
 	}
@@ -112,16 +92,23 @@ func (m *Memory) Flush(ctx context.Context) error {
 
 // Drain finishes the summaries, while the budgets that judge their requests still run.
 func (m *Memory) Drain(ctx context.Context) error {
+	s, err := m.live.Get(name)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, drainTime)
 	defer cancel()
-	_ = m.running.Load().endings.flush(ctx) // Stop takes up what is left
+	_ = s.endings.flush(ctx) // Stop takes up what is left
 	return nil
 }
 
 // Stop stores what still waits, such as the runs that ended while the engine drained.
 func (m *Memory) Stop(ctx context.Context) error {
-	s := m.running.Load()
-	err := s.turns.finish(ctx)
+	s, err := m.live.Get(name)
+	if err != nil {
+		return err
+	}
+	err = s.turns.finish(ctx)
 	ctx, cancel := context.WithTimeout(ctx, lastChance)
 	defer cancel()
 	err = errors.Join(err, s.endings.finish(ctx))
@@ -133,7 +120,7 @@ func (m *Memory) Stop(ctx context.Context) error {
 
 // Check implements [module.Checker].
 func (m *Memory) Check(context.Context) (warnings []string, err error) {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return nil, err
 	}

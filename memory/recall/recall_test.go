@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/model"
+	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
@@ -109,7 +110,7 @@ func TestRepeatsAndFilters(t *testing.T) {
 		a.say(in("a", "ann"), "i own a KAYAK")
 		time.Sleep(time.Hour)
 		a.say(in("b", "ann"), "I own a kayak!")
-		require.NoError(t, run.Compacted.Fire(t.Context(), a, &run.Utterance{Scope: in("b", ""), Text: "Talk of kayak trips."}))
+		require.NoError(t, run.Compacted.Fire(t.Context(), a.host.Hooks(), &run.Utterance{Scope: in("b", ""), Text: "Talk of kayak trips."}))
 		a.flush()
 		for want, q := range map[string]recall.Query{
 			"I own a kayak.|I own a kayak!": {Role: recall.Semantic},
@@ -156,7 +157,9 @@ func TestDocuments(t *testing.T) {
 
 func TestTasksLearnFromToolsAndNotFromPeople(t *testing.T) {
 	a := boot(t, memstore.New(), recall.Config{}, nil)
-	ctx, facts := t.Context(), a.services[task.FactsToken.Name()].(task.Facts)
+	ctx := t.Context()
+	facts, err := task.FactsToken.Resolve(a.host)
+	require.NoError(t, err)
 	job := task.Task{Tenant: "acme", Address: "addr", Description: "Find the price of SOL."}
 	for _, call := range []run.ToolCall{
 		{Key: "1", Tool: "price", Result: "SOL is 150."}, {Key: "1", Tool: "price", Result: "SOL is 150."}, {Key: "2", Result: "No SOL.", IsError: true},
@@ -180,9 +183,9 @@ func TestTasksLearnFromToolsAndNotFromPeople(t *testing.T) {
 }
 
 func TestAMemoryThatIsNotRunningSaysSo(t *testing.T) {
-	assert.ErrorIs(t, recall.New().Library().Add(t.Context()), recall.ErrNotRunning)
+	assert.ErrorIs(t, recall.New(recall.Config{}).Library().Add(t.Context()), module.ErrUnavailable)
 	a := boot(t, memstore.New(), recall.Config{}, nil)
-	assert.ErrorContains(t, a.Register(t.Context(), a), "another agent")
-	require.NoError(t, a.close())
-	assert.ErrorIs(t, a.Flush(t.Context()), recall.ErrNotRunning)
+	assert.ErrorContains(t, a.Register(t.Context(), a.host), "already serves")
+	require.NoError(t, a.host.Close())
+	assert.ErrorIs(t, a.Flush(t.Context()), module.ErrUnavailable)
 }

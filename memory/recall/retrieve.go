@@ -31,7 +31,7 @@ type Recollection struct {
 
 // Recall returns what a new run in scope would be told about message.
 func (m *Memory) Recall(ctx context.Context, scope identity.Scope, message string) (Recollection, error) {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return Recollection{}, err
 	}

@@ -77,7 +77,7 @@ func hitOf(item *shelf.Item, relevance float64) Hit {
 
 // Search finds memories among those that a run in scope may see, best first.
 func (m *Memory) Search(ctx context.Context, scope identity.Scope, q Query) ([]Hit, error) {
-	s, err := m.service()
+	s, err := m.live.Get(name)
 	if err != nil {
 		return nil, err
 	}

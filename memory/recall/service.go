@@ -14,7 +14,7 @@ import (
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/memory/graph"
 	"github.com/agenc-go/agenc/memory/internal/shelf"
-	"github.com/agenc-go/agenc/memory/workspace"
+	"github.com/agenc-go/agenc/memory/internal/workspace"
 )
 
 // How long closing waits for the model, and then for whatever else is slow.
@@ -43,9 +43,9 @@ type service struct {
 }
 
 func newService(host module.Host, c Config) (*service, error) {
-	db, storeErr := store.Token.Resolve(host)
-	m, modelErr := model.Token.Resolve(host)
-	if err := errors.Join(storeErr, modelErr); err != nil {
+	var db store.Store
+	var m model.Model
+	if err := errors.Join(store.Token.Into(host, &db), model.Token.Into(host, &m)); err != nil {
 		return nil, err
 	}
 	if holder, ok := c.Embedder.(secret.Holder); ok {
@@ -60,7 +60,7 @@ func newService(host module.Host, c Config) (*service, error) {
 }
 
 func (s *service) graph(tenant string) graph.Graph {
-	return graph.New(s.store, s.keys.of(tenant, "graph"))
+	return graph.Open(s.store, s.keys.of(tenant, "graph"))
 }
 
 // layout is the layout of the module's part of the Store. Keys hold names and ids, never content.

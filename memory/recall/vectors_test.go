@@ -49,7 +49,7 @@ func TestASilentEmbedderHoldsUpOneReplyBriefly(t *testing.T) {
 		for range 5 {
 			assert.Contains(t, a.brief(in("b", "ann"), "Who is Pretzel?"), beagle)
 		}
-		require.NoError(t, a.close())
+		require.NoError(t, a.host.Close())
 		assert.Equal(t, 2*time.Second, time.Since(began))
 	})
 }
@@ -58,12 +58,12 @@ func TestVectorsPersistAndThoseOfAnotherModelOrSizeAreMadeAgain(t *testing.T) {
 	db, ann := memstore.New(), in("", "ann")
 	first := boot(t, db, recall.Config{Embedder: &animals{}}, nil)
 	require.NoError(t, first.Remember(t.Context(), ann, beagle))
-	require.NoError(t, first.close())
+	require.NoError(t, first.host.Close())
 
 	same := &animals{}
 	a := boot(t, db, recall.Config{Embedder: same}, nil)
 	assert.Equal(t, []string{beagle}, a.find(ann, byMeaning))
-	require.NoError(t, a.close())
+	require.NoError(t, a.host.Close())
 	assert.EqualValues(t, 1, same.texts.Load(), "only the query")
 
 	for _, embedder := range []*animals{{name: "2"}, {name: "2", padding: 5}} {
@@ -71,7 +71,7 @@ func TestVectorsPersistAndThoseOfAnotherModelOrSizeAreMadeAgain(t *testing.T) {
 		assert.Empty(t, a.find(ann, byMeaning))
 		a.flush()
 		assert.Equal(t, []string{beagle}, a.find(ann, byMeaning))
-		require.NoError(t, a.close())
+		require.NoError(t, a.host.Close())
 	}
 }
 

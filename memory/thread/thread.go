@@ -36,8 +36,8 @@ type Threads struct {
 	heads store.Space // SESSION: how many entries were ever added
 }
 
-// New returns the Threads in space, which they must have to themselves.
-func New(s store.Store, space store.Space) Threads { return Threads{s, space, space.Sub("heads")} }
+// Open returns the Threads in space, which they must have to themselves.
+func Open(s store.Store, space store.Space) Threads { return Threads{s, space, space.Sub("heads")} }
 
 // entries holds a thread's entries, newest first, since a Store scans one way only.
 func (t Threads) entries(session string) store.Space { return t.space.Sub("entries", session) }

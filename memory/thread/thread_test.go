@@ -35,7 +35,7 @@ func TestThreads(t *testing.T) {
 	anystore.Each(t, func(t *testing.T, s store.Store) {
 		ctx, noon := t.Context(), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 		t.Run("queries, and order within one instant", func(t *testing.T) {
-			threads := thread.New(s, "q/")
+			threads := thread.Open(s, "q/")
 			for i, text := range strings.Split("zyxwv", "") {
 				e := said([]model.Role{model.User, model.Assistant}[i%2], text)
 				e.At, e.Task = noon.Add(time.Duration(i/3)*time.Hour), fmt.Sprint(i/2)
@@ -61,7 +61,7 @@ func TestThreads(t *testing.T) {
 			assert.Empty(t, spell(threads.Query(ctx, thread.Query{})))
 		})
 		t.Run("a tool exchange reads back valid or not at all", func(t *testing.T) {
-			threads := thread.New(s, "x/")
+			threads := thread.Open(s, "x/")
 			call, first, second := said(model.Assistant, "c"), said(model.Tool, "1"), said(model.Tool, "2")
 			call.Calls = []model.ToolCall{{ID: "1", Name: "f", Arguments: "{}"}, {ID: "2", Name: "f", Arguments: "{}"}}
 			first.CallID, second.CallID = "1", "2"
@@ -80,7 +80,7 @@ func TestThreads(t *testing.T) {
 			assert.Eventually(t, func() bool { return spell(threads.Read(ctx, "expiring", 0)) == "a" }, 10*time.Second, time.Millisecond)
 		})
 		t.Run("sessions are listed by literal prefix while they have entries", func(t *testing.T) {
-			threads, expired := thread.New(s, "p/"), thread.Entry{TTL: -1}
+			threads, expired := thread.Open(s, "p/"), thread.Entry{TTL: -1}
 			for _, name := range []string{"%a", "_a", "*a", "aa"} {
 				require.NoError(t, threads.Add(ctx, name, said(model.User, "x")))
 				require.NoError(t, threads.Add(ctx, name+"gone", expired))
@@ -92,7 +92,7 @@ func TestThreads(t *testing.T) {
 			}
 		})
 		t.Run("concurrent writers lose nothing", func(t *testing.T) {
-			threads := thread.New(s, "c/")
+			threads := thread.Open(s, "c/")
 			var group sync.WaitGroup
 			for range 20 {
 				group.Go(func() { assert.NoError(t, threads.Add(ctx, "s", said(model.User, "q"), said(model.Assistant, "a"))) })

@@ -6,16 +6,14 @@
 package audit
 
 import (
-	"bytes"
 	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/agenc-go/agenc/core/secret"
+	"github.com/agenc-go/agenc/policy/internal/seal"
 )
 
 // Format is the version of records and heads that this release writes.
@@ -102,22 +100,22 @@ type Head struct {
 // Sealed returns r as the record that follows prev, with its hashes and, if there is a key, its signature.
 func (r Record) Sealed(prev Link, key secret.Value) (Record, error) {
 	r.Format, r.Seq, r.PrevRecordHash = Format, prev.Seq+1, prev.Hash
-	payload, err := Canonical(r.Payload)
+	payload, err := seal.Canonical(r.Payload)
 	if err != nil {
 		return r, err
 	}
-	r.Payload, r.PayloadHash, r.RecordHash, r.Signature = nil, hash(payload), "", ""
-	body, err := Canonical(r)
-	r.Payload, r.RecordHash = payload, hash(body)
-	r.Signature = Sign(key, r.RecordHash)
+	r.Payload, r.PayloadHash, r.RecordHash, r.Signature = nil, seal.Hash(payload), "", ""
+	body, err := seal.Canonical(r)
+	r.Payload, r.RecordHash = payload, seal.Hash(body)
+	r.Signature = seal.Sign(key, r.RecordHash)
 	return r, err
 }
 
 // Sealed returns h with its signature, if there is a key.
 func (h Head) Sealed(key secret.Value) Head {
 	h.Format, h.Signature = Format, ""
-	body, _ := Canonical(h) // numbers and strings always marshal
-	h.Signature = Sign(key, "head:"+string(body))
+	body, _ := seal.Canonical(h) // numbers and strings always marshal
+	h.Signature = seal.Sign(key, "head:"+string(body))
 	return h
 }
 
@@ -134,47 +132,4 @@ func (h Head) Check(key secret.Value) error {
 		return errors.New("the head was changed, or signed with another key")
 	}
 	return nil
-}
-
-// Sign returns the signature of text, or "" if there is no key.
-func Sign(key secret.Value, text string) string {
-	if key == "" {
-		return ""
-	}
-	mac := hmac.New(sha256.New, []byte(key))
-	mac.Write([]byte(text))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-// Digest returns what stands in a log for content or for a redacted name. With
-// a key, nobody who lacks it can test a guess.
-func Digest(key secret.Value, content []byte) string {
-	if key == "" {
-		return hash(content)
-	}
-	return Sign(key, "digest:"+hash(content))
-}
-
-func hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-// Canonical returns value as canonical JSON. Numbers keep their spelling.
-func Canonical(value any) ([]byte, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(tree)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

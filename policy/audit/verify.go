@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/agenc-go/agenc/core/secret"
+	"github.com/agenc-go/agenc/policy/internal/seal"
 )
 
 // Report describes a log that has passed its check.
@@ -109,8 +110,8 @@ func next[T any](decoder *json.Decoder, seq int64) (value T, err error) {
 		return value, err
 	}
 	if json.Unmarshal(raw, &value) == nil {
-		given, _ := Canonical(raw)   // it is valid JSON
-		known, _ := Canonical(value) // and so this came from
+		given, _ := seal.Canonical(raw)   // it is valid JSON
+		known, _ := seal.Canonical(value) // and so this came from
 		if bytes.Equal(given, known) {
 			return value, nil
 		}

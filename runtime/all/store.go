@@ -76,5 +76,5 @@ func addMemory(a *Assembly, c Config) {
 			section.Embedder = embed.OpenAI(m.key(), name)
 		}
 	}
-	a.Use(section.Module())
+	a.Use(recall.New(section))
 }

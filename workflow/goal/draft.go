@@ -10,6 +10,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 )
 
 const longestName = 64
@@ -70,7 +71,7 @@ type Plan struct {
 func Build(d Draft, terms Terms) (Plan, error) {
 	terms = terms.withDefaults()
 	p := Plan{Draft: d, Graph: chain.Graph{Mint: terms.Mint}}
-	var faults graph.Faults
+	var faults dag.Findings
 	faults.Require(len(d.Tasks) <= terms.MaxTasks, "it has %d tasks, and at most %d are allowed", len(d.Tasks), terms.MaxTasks)
 	faults.Require(0 <= d.Confidence && d.Confidence <= 1, "its confidence must be from 0 to 1")
 
@@ -83,12 +84,12 @@ func Build(d Draft, terms Terms) (Plan, error) {
 		}
 	}
 	faults = append(faults, graph.Check(p.Graph, time.Time{})...) // every deadline is relative
-	p.Graph, p.Outline = graph.Normal(p.Graph), graph.Describe(p.Graph)
+	p.Graph, p.Outline = dag.Normal(p.Graph), graph.Describe(p.Graph)
 	total := p.Outline.Reward(terms.Mint)
 	p.Total = chain.FormatAmount(total, terms.Decimals)
 	faults.Require(terms.Budget == 0 || total <= terms.Budget, "its rewards add up to %s, and the budget is %s", p.Total, chain.FormatAmount(terms.Budget, terms.Decimals))
 	if len(faults) > 0 {
-		return Plan{}, faults
+		return Plan{}, graph.Faults(faults)
 	}
 	return p, nil
 }
@@ -114,7 +115,7 @@ func (p *Plan) name(tasks []Task) (names []string, meant map[string]string) {
 }
 
 // node reports what cannot be read, and puts something valid in its place so that it is not reported twice.
-func (t Task) node(name string, terms Terms, faults *graph.Faults) chain.Node {
+func (t Task) node(name string, terms Terms, faults *dag.Findings) chain.Node {
 	read := func(err error) bool {
 		faults.Require(err == nil, "node %q: %v", name, err)
 		return err == nil

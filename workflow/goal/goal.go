@@ -3,14 +3,11 @@ package goal
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/workflow/graph"
 )
 
@@ -49,39 +46,5 @@ func Compile(ctx context.Context, plan Planner, r Request) (Plan, error) {
 			return built, err
 		}
 		earlier = &Rejection{draft, faults}
-	}
-}
-
-const instructions = "You divide an objective into paid tasks, which strangers do without seeing one another's work " +
-	"except through data edges. Use as few tasks as reach the objective, and keep within the limits."
-
-// Model is the planner that asks the agent's model, without tools. do runs its one message.
-func Model(do func(context.Context, run.Input) (*run.Result, error)) Planner {
-	return func(ctx context.Context, r Request, earlier *Rejection) (draft Draft, _ error) {
-		brief := struct {
-			Objective   string     `json:"objective"`
-			Context     string     `json:"context,omitempty"`
-			Constraints []string   `json:"constraints,omitempty"`
-			MaxTasks    int        `json:"mostTasks"`
-			Budget      string     `json:"budgetForAllRewards,omitempty"`
-			NoProofs    bool       `json:"noProofEdges,omitempty"`
-			Earlier     *Rejection `json:"yourRejectedDraft,omitempty"`
-		}{r.Objective, r.Context, r.Constraints, r.MaxTasks, "", r.NoProofs, earlier}
-		if r.Budget > 0 {
-			brief.Budget = chain.FormatAmount(r.Budget, r.Decimals)
-		}
-		text, err := json.Marshal(brief)
-		if err != nil {
-			return draft, err
-		}
-		res, err := do(ctx, run.Input{
-			Text: string(text), Answer: reflect.TypeFor[Draft](),
-			Options: run.Options{Instructions: instructions, Tools: []string{}, Phase: run.Planner},
-		})
-		if err != nil {
-			return draft, err
-		}
-		err = json.Unmarshal([]byte(res.Text), &draft)
-		return draft, err
 	}
 }

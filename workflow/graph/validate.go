@@ -3,16 +3,16 @@ package graph
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agenc-go/agenc/core/chain"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 )
 
-// MostNodes bounds a graph, all of which is one record.
-const MostNodes = 1000
+// MaxNodes bounds a graph, all of which is one record.
+const MaxNodes = 1000
 
 // The program's limits.
 const (
@@ -30,13 +30,6 @@ func (f Faults) Error() string { return "the graph cannot run:\n- " + strings.Jo
 // Unwrap returns [chain.ErrInvalid].
 func (Faults) Unwrap() error { return chain.ErrInvalid }
 
-// Require adds a fault unless ok.
-func (f *Faults) Require(ok bool, format string, args ...any) {
-	if !ok {
-		*f = append(*f, fmt.Sprintf(format, args...))
-	}
-}
-
 // Err returns nil if there are no faults.
 func (f Faults) Err() error {
 	if len(f) == 0 {
@@ -46,9 +39,10 @@ func (f Faults) Err() error {
 }
 
 // Check returns g's faults, at the chain's time. It does not look at the ID.
-func Check(g chain.Graph, now time.Time) (f Faults) {
-	g = Normal(g)
-	f.Require(1 <= len(g.Nodes) && len(g.Nodes) <= MostNodes, "it has %d nodes: give 1 to %d", len(g.Nodes), MostNodes)
+func Check(g chain.Graph, now time.Time) Faults {
+	var f dag.Findings
+	g = dag.Normal(g)
+	f.Require(1 <= len(g.Nodes) && len(g.Nodes) <= MaxNodes, "it has %d nodes: give 1 to %d", len(g.Nodes), MaxNodes)
 	known := map[string]bool{}
 	for _, n := range g.Nodes {
 		f.Require(n.Name != "", "a node has no name")
@@ -58,13 +52,13 @@ func Check(g chain.Graph, now time.Time) (f Faults) {
 			f.Require(false, "node %q: %s", n.Name, fault)
 		}
 	}
-	f.checkLinks(g, known)
+	checkLinks(&f, g, known)
 	_, overflow := rewards(g)
 	f.Require(!overflow, "its rewards add up to more than 64 bits hold")
-	return f
+	return Faults(f)
 }
 
-func checkNode(p chain.Posting, now time.Time) (f Faults) {
+func checkNode(p chain.Posting, now time.Time) (f dag.Findings) {
 	f.Require(json.Valid(p.Spec) && bytes.HasPrefix(p.Spec, []byte("{")), "its spec must be a JSON object")
 	f.Require(p.Reward > 0, "its reward is zero")
 	f.Require(p.Capabilities != 0, "it needs at least one capability")
@@ -89,7 +83,7 @@ func checkNode(p chain.Posting, now time.Time) (f Faults) {
 	return f
 }
 
-func (f *Faults) checkLinks(g chain.Graph, known map[string]bool) {
+func checkLinks(f *dag.Findings, g chain.Graph, known map[string]bool) {
 	parents, proofs := map[string]int{}, map[string]int{}
 	for i, l := range g.Links {
 		for _, end := range []string{l.From, l.To} {
@@ -106,7 +100,7 @@ func (f *Faults) checkLinks(g chain.Graph, known map[string]bool) {
 		parents[l.To]++
 		f.Require(!g.Eager || parents[l.To] != 2, "node %q has several parents, which an eager graph cannot wait for", l.To)
 	}
-	for _, name := range Order(g) {
+	for _, name := range dag.Order(g) {
 		delete(known, name)
 	}
 	var stuck []string

@@ -10,7 +10,7 @@ import (
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
-	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 )
 
 // pass is one look at a graph, under its job's lease.
@@ -39,7 +39,7 @@ func (s *service) advance(ctx context.Context, claim *schedule.Claim) error {
 		s.scheduler.Delete(&batch, claim.Job)
 		return s.store.Commit(ctx, &batch)
 	}
-	p := pass{service: s, record: &doc.Value, claim: claim, of: of, parents: graph.Parents(doc.Value.Graph), byName: map[string]*node{}}
+	p := pass{service: s, record: &doc.Value, claim: claim, of: of, parents: dag.Parents(doc.Value.Graph), byName: map[string]*node{}}
 	p.told = map[string]chain.State{"": p.State}
 	for i, n := range p.Nodes {
 		p.byName[n.Name], p.told[n.Name] = &p.Nodes[i], n.State
@@ -156,7 +156,7 @@ func (p *pass) conclude(ctx context.Context) error {
 		}
 		if !p.settled() {
 			p.scheduler.Put(batch, p.of.job(p.Due))
-			p.scheduler.Put(batch, schedule.Job{Kind: watchJob, ID: name})
+			p.scheduler.Put(batch, schedule.Job{Kind: watchJob, ID: moduleName})
 			return nil
 		}
 		batch.Delete(p.key(live, p.of), store.AnyVersion)

@@ -11,7 +11,7 @@ import (
 	"github.com/agenc-go/agenc/core/gateway"
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/run"
-	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 )
 
 const mostShown = 20
@@ -30,7 +30,7 @@ func headline(p chain.Progress) string {
 
 // visible returns the newest graphs that a caller may see.
 func (g *Graphs) visible(ctx context.Context, by identity.Scope) (shown []record, _ error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (g *Graphs) sayGraphs(ctx context.Context, by identity.Scope) (string, erro
 func (g *Graphs) panel() gateway.Panel {
 	scope := func(l gateway.Login) identity.Scope { return identity.Scope{Tenant: l.Tenant, Caller: l.Caller} }
 	return gateway.Panel{
-		Name: name, Title: "Task graphs",
+		Name: moduleName, Title: "Task graphs",
 		View: func(ctx context.Context, by gateway.Login) (view gateway.View, _ error) {
 			shown, err := g.visible(ctx, scope(by))
 			for _, r := range shown {
@@ -99,7 +99,7 @@ func (g *Graphs) panel() gateway.Panel {
 }
 
 func (r *record) section() gateway.Section {
-	s, parents := gateway.Section{Title: r.Graph.ID, Text: "It is " + headline(r.progress())}, graph.Parents(r.Graph)
+	s, parents := gateway.Section{Title: r.Graph.ID, Text: "It is " + headline(r.progress())}, dag.Parents(r.Graph)
 	for _, n := range r.Nodes {
 		drawn := gateway.Node{ID: n.Name, Label: n.Name, State: string(n.State)}
 		for _, l := range parents[n.Name] {

@@ -10,12 +10,11 @@ import (
 
 	"github.com/agenc-go/agenc/core/action"
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/core/tool"
-	"github.com/agenc-go/agenc/workflow/goal"
 	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 )
 
 const (
@@ -24,48 +23,10 @@ const (
 	waitPoll = 250 * time.Millisecond
 )
 
-// Compile turns an objective into a plan. It submits nothing.
-func (g *Graphs) Compile(ctx context.Context, tenant string, r goal.Request) (goal.Plan, error) {
-	s, err := g.service()
-	if err != nil {
-		return goal.Plan{}, err
-	}
-	return s.compile(ctx, r, func(ctx context.Context, engine run.Engine, in run.Input) (*run.Result, error) {
-		in.Session.Tenant = tenantOr(tenant)
-		return engine.Do(ctx, in)
-	})
-}
-
-func (s *service) compile(ctx context.Context, r goal.Request, do func(context.Context, run.Engine, run.Input) (*run.Result, error)) (_ goal.Plan, err error) {
-	if r.Terms, err = s.withDecimals(ctx, r.Terms); err != nil {
-		return goal.Plan{}, err
-	}
-	planner := s.cfg.Planner
-	if planner == nil {
-		planner = goal.Model(func(ctx context.Context, in run.Input) (*run.Result, error) {
-			engine, err := run.Token.Resolve(s.host)
-			if err != nil {
-				return nil, err
-			}
-			return do(ctx, engine, in)
-		})
-	}
-	return goal.Compile(ctx, planner, r)
-}
-
-func (s *service) withDecimals(ctx context.Context, t goal.Terms) (goal.Terms, error) {
-	if t.Decimals = chain.SOLDecimals; t.Mint == "" {
-		return t, nil
-	}
-	balance, err := s.wallet.Balance(ctx, s.wallet.Address(), t.Mint)
-	t.Decimals = balance.Decimals
-	return t, err
-}
-
 // Submit implements [chain.Graphs]. The same graph under the same ID is not run
 // again. A dry run checks all that a real one would, and stores nothing.
 func (g *Graphs) Submit(ctx context.Context, in chain.Intent, tasks chain.Graph) (chain.Progress, error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return chain.Progress{}, err
 	}
@@ -113,11 +74,11 @@ func (s *service) vet(ctx context.Context, in chain.Intent, g chain.Graph) (grap
 	if err != nil {
 		return graph.Outline{}, err
 	}
-	faults := graph.Check(g, now)
+	faults := dag.Findings(graph.Check(g, now))
 	faults.Require(g.ID != "" && len(g.ID) <= longestID, "it needs an ID of at most %d bytes", longestID)
 	faults.Require(s.wallet.Address() != "", "the agent has no key to pay with")
 	if len(faults) > 0 {
-		return graph.Outline{}, faults
+		return graph.Outline{}, graph.Faults(faults)
 	}
 	outline := graph.Describe(g)
 	for _, total := range outline.Rewards {
@@ -135,7 +96,7 @@ func (s *service) vet(ctx context.Context, in chain.Intent, g chain.Graph) (grap
 
 // Status implements [chain.Graphs].
 func (g *Graphs) Status(ctx context.Context, tenant, id string) (chain.Progress, error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return chain.Progress{}, err
 	}
@@ -163,7 +124,7 @@ func (g *Graphs) Wait(ctx context.Context, tenant, id string) (chain.Progress, e
 
 // List returns a tenant's graphs, newest first.
 func (g *Graphs) List(ctx context.Context, tenant string) ([]chain.Progress, error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +144,7 @@ func (s *service) list(ctx context.Context, tenant string) ([]stored.Doc[record]
 
 // Cancel implements [chain.Graphs]. It does nothing to a graph that has ended.
 func (g *Graphs) Cancel(ctx context.Context, tenant, id string) error {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/agenc-go/agenc/core/action"
@@ -33,9 +31,9 @@ import (
 
 // The module's name, and the kinds of its jobs.
 const (
-	name     = "graphs"
-	graphJob = "graph"
-	watchJob = "graph-events"
+	moduleName = "graphs"
+	graphJob   = "graph"
+	watchJob   = "graph-events"
 )
 
 // Changed tells observers of each change of state, once it is stored.
@@ -63,8 +61,8 @@ type Config struct {
 
 // Graphs is a module for one agent. Its methods work while that agent runs, and take "" for the default tenant.
 type Graphs struct {
-	cfg     Config
-	running atomic.Pointer[service]
+	cfg  Config
+	live module.Live[service]
 }
 
 var _ chain.Graphs = (*Graphs)(nil)
@@ -91,7 +89,7 @@ func New(cfg Config) *Graphs {
 // Manifest implements [module.Module].
 func (g *Graphs) Manifest() module.Manifest {
 	return module.Manifest{
-		Name:     name,
+		Name:     moduleName,
 		Provides: []module.Key{chain.GraphsToken},
 		Requires: []module.Key{store.Token, schedule.Token, tool.RegistryToken, chain.TasksToken, chain.WalletToken, chain.ClockToken, chain.EventsToken},
 		Uses:     []module.Key{action.Token, run.Token},
@@ -102,39 +100,32 @@ func (g *Graphs) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (g *Graphs) Register(_ context.Context, host module.Host) error {
 	s := &service{cfg: g.cfg, host: host, space: store.SpaceOf(host)}
-	var errs [6]error
-	s.store, errs[0] = store.Token.Resolve(host)
-	s.scheduler, errs[1] = schedule.Token.Resolve(host)
-	s.tasks, errs[2] = chain.TasksToken.Resolve(host)
-	s.wallet, errs[3] = chain.WalletToken.Resolve(host)
-	s.clock, errs[4] = chain.ClockToken.Resolve(host)
-	s.events, errs[5] = chain.EventsToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		store.Token.Into(host, &s.store),
+		schedule.Token.Into(host, &s.scheduler),
+		chain.TasksToken.Into(host, &s.tasks),
+		chain.WalletToken.Into(host, &s.wallet),
+		chain.ClockToken.Into(host, &s.clock),
+		chain.EventsToken.Into(host, &s.events),
+	)
+	if err != nil {
 		return err
 	}
-	if !g.running.CompareAndSwap(nil, s) {
-		return errors.New("this graphs module already serves a running agent: make one for each")
+	if err := g.live.Begin(host, s); err != nil {
+		return err
 	}
-	host.Defer(func() { g.running.Store(nil) })
 	return errors.Join(
 		chain.GraphsToken.Provide(host, g),
 		tool.Offer(host, g.tools(s)...),
 		command.Commands.Add(host, g.command()),
 		gateway.Panels.Add(host, g.panel()),
 		// Not before, since the policy and the guard may not be there yet.
-		host.On(module.Booted.Observe(name, func(context.Context, string) error {
+		host.On(module.Booted.Observe(moduleName, func(context.Context, string) error {
 			host.Defer(s.scheduler.Handle(graphJob, s.advance))
 			host.Defer(s.scheduler.Handle(watchJob, s.watch))
 			return nil
 		})),
 	)
-}
-
-func (g *Graphs) service() (*service, error) {
-	if s := g.running.Load(); s != nil {
-		return s, nil
-	}
-	return nil, fmt.Errorf("%w: graphs are not part of a running agent: pass the module to the builder's Use", module.ErrUnavailable)
 }
 
 // permit asks the policy, if there is one, what it would say of a.

@@ -11,7 +11,7 @@ import (
 )
 
 func (p *pass) intent(n *node, verb string) chain.Intent {
-	return chain.Intent{Scope: p.Scope, Key: store.Space("").Key(name, p.Graph.ID, n.Name, verb), Purpose: p.Purpose}
+	return chain.Intent{Scope: p.Scope, Key: store.Space("").Key(moduleName, p.Graph.ID, n.Name, verb), Purpose: p.Purpose}
 }
 
 // input is how a spec tells of a parent's answer.

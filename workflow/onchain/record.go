@@ -15,6 +15,7 @@ import (
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 	"github.com/agenc-go/agenc/workflow/tuning"
 )
 
@@ -98,7 +99,7 @@ func (s *service) load(ctx context.Context, tenant, id string) (record, error) {
 func newRecord(in chain.Intent, g chain.Graph, outline graph.Outline) record {
 	r := record{
 		Scope: in.Scope, Purpose: in.Purpose, Prepaid: in.Reserved >= outline.Reward(""),
-		Graph: graph.Normal(g), State: chain.Pending, Started: time.Now(),
+		Graph: dag.Normal(g), State: chain.Pending, Started: time.Now(),
 	}
 	for _, name := range outline.Order {
 		r.Nodes = append(r.Nodes, node{NodeProgress: chain.NodeProgress{Name: name, State: chain.Pending}})

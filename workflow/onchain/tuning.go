@@ -13,6 +13,7 @@ import (
 	"github.com/agenc-go/agenc/core/store/stored"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 	"github.com/agenc-go/agenc/workflow/tuning"
 )
 
@@ -46,7 +47,7 @@ func (s *service) learn(ctx context.Context, batch *store.Batch, r *record) erro
 
 // History returns the features of a tenant's runs of the graph with a [graph.Hash].
 func (g *Graphs) History(ctx context.Context, tenant string, hash chain.Hash) ([]tuning.Features, error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ type Choice struct {
 
 // Optimize proposes variants of a graph, scored by the tenant's runs, and logs the choice. It changes nothing else.
 func (g *Graphs) Optimize(ctx context.Context, tenant string, tasks chain.Graph, search tuning.Search) (tuning.Proposal, error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return tuning.Proposal{}, err
 	}
@@ -98,7 +99,7 @@ func (g *Graphs) Optimize(ctx context.Context, tenant string, tasks chain.Graph,
 
 // Choices returns the last n that Optimize has made for a tenant, newest first.
 func (g *Graphs) Choices(ctx context.Context, tenant string, n int) ([]Choice, error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +114,7 @@ func (g *Graphs) Choices(ctx context.Context, tenant string, n int) ([]Choice, e
 
 // StartRollout tries a variant beside its baseline, under a name that has not been used for others.
 func (g *Graphs) StartRollout(ctx context.Context, tenant, name string, baseline, variant chain.Graph, trial tuning.Trial) error {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return err
 	}
@@ -121,12 +122,12 @@ func (g *Graphs) StartRollout(ctx context.Context, tenant, name string, baseline
 	if err != nil {
 		return err
 	}
-	faults := append(graph.Check(baseline, now), graph.Check(variant, now)...)
+	faults := dag.Findings(append(graph.Check(baseline, now), graph.Check(variant, now)...))
 	faults.Require(name != "", "its rollout needs a name")
 	faults.Require(0 <= trial.Percent && trial.Percent < 100, "its trial's percent must be 1 to 99")
 	faults.Require(len(faults) > 0 || graph.Hash(baseline) != graph.Hash(variant), "the variant is the same as the baseline")
 	if len(faults) > 0 {
-		return faults
+		return graph.Faults(faults)
 	}
 	return stored.Update(ctx, s.store, func(batch *store.Batch) error {
 		doc, err := s.rollout(ctx, tenant, name)
@@ -151,7 +152,7 @@ func (s *service) rollout(ctx context.Context, tenant, name string) (stored.Doc[
 
 // Rollout returns one as it stands.
 func (g *Graphs) Rollout(ctx context.Context, tenant, name string) (tuning.Rollout, error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return tuning.Rollout{}, err
 	}
@@ -161,7 +162,7 @@ func (g *Graphs) Rollout(ctx context.Context, tenant, name string) (tuning.Rollo
 
 // SubmitRollout is Submit for the graph that a rollout gives to this ID. Its outcome counts towards the verdict.
 func (g *Graphs) SubmitRollout(ctx context.Context, in chain.Intent, name, id string) (chain.Progress, error) {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return chain.Progress{}, err
 	}
@@ -176,7 +177,7 @@ func (g *Graphs) SubmitRollout(ctx context.Context, in chain.Intent, name, id st
 
 // RollBack gives every later run the baseline, even after a promotion.
 func (g *Graphs) RollBack(ctx context.Context, tenant, name, reason string) error {
-	s, err := g.service()
+	s, err := g.live.Get(moduleName)
 	if err != nil {
 		return err
 	}

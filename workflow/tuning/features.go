@@ -7,6 +7,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 )
 
 // FeaturesVersion is that of the [Features] that this release writes.
@@ -56,9 +57,9 @@ type Outcome struct {
 
 // Extract describes a run of a valid graph. It fills in each row's Kind, Reward and Parents.
 func Extract(g chain.Graph, rows []Row, elapsed time.Duration) Features {
-	g = graph.Normal(g)
+	g = dag.Normal(g)
 	f := Features{Version: FeaturesVersion, ID: g.ID, Outline: graph.Describe(g), Kinds: map[chain.TaskKind]int{}, Edges: map[chain.Edge]int{}}
-	children, nodes, parents := map[string]bool{}, map[string]chain.Node{}, graph.Parents(g)
+	children, nodes, parents := map[string]bool{}, map[string]chain.Node{}, dag.Parents(g)
 	for _, l := range g.Links {
 		f.Edges[l.Edge]++
 		children[l.From] = true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 )
 
 // Search bounds the variants of a graph. A zero field takes its default.
@@ -41,7 +42,7 @@ type Proposal struct {
 // Optimize varies a valid graph, and chooses the candidate whose recorded runs scored best.
 func Optimize(g chain.Graph, s Search, now time.Time, history func(chain.Hash) ([]Outcome, error)) (Proposal, error) {
 	s.Seed, s.Variants = cmp.Or(s.Seed, 17), cmp.Or(s.Variants, 8)
-	p := Proposal{Search: s, Candidates: vary(graph.Normal(g), s, now), Reason: "no variant has scored better on record"}
+	p := Proposal{Search: s, Candidates: vary(dag.Normal(g), s, now), Reason: "no variant has scored better on record"}
 	for i := range p.Candidates {
 		c := &p.Candidates[i]
 		outcomes, err := history(c.Hash)
@@ -70,7 +71,7 @@ func vary(g chain.Graph, s Search, now time.Time) []Candidate {
 	candidates := []Candidate{{Graph: g, Hash: base.Hash, Change: "unchanged"}}
 	changes := []func(*chain.Graph, *rand.Rand) string{reparent, changeKind, scaleRewards, shiftDeadlines}
 	for try := 0; try < s.Variants*triesPerVariant && len(candidates) <= s.Variants; try++ {
-		variant := graph.Normal(g)
+		variant := dag.Normal(g)
 		change := pick(random, changes...)(&variant, random)
 		if len(graph.Check(variant, now)) > 0 {
 			continue
@@ -78,7 +79,7 @@ func vary(g chain.Graph, s Search, now time.Time) []Candidate {
 		outline := graph.Describe(variant)
 		dear := slices.ContainsFunc(outline.Rewards, func(b chain.Balance) bool { return b.Units > cmp.Or(s.Budget, base.Reward(b.Mint)) })
 		if !dear && !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Hash == outline.Hash }) {
-			candidates = append(candidates, Candidate{Graph: graph.Normal(variant), Hash: outline.Hash, Change: change})
+			candidates = append(candidates, Candidate{Graph: dag.Normal(variant), Hash: outline.Hash, Change: change})
 		}
 	}
 	return candidates

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/workflow/graph"
+	"github.com/agenc-go/agenc/workflow/internal/dag"
 	"github.com/agenc-go/agenc/workflow/tuning"
 )
 
@@ -42,7 +43,7 @@ func noHistory(chain.Hash) ([]tuning.Outcome, error) { return nil, nil }
 
 func TestVariantsAreValidDistinctAndWithinBounds(t *testing.T) {
 	fixed := func(g chain.Graph) []chain.Link {
-		return slices.DeleteFunc(graph.Normal(g).Links, func(l chain.Link) bool { return l.Edge == chain.Ordering })
+		return slices.DeleteFunc(dag.Normal(g).Links, func(l chain.Link) bool { return l.Edge == chain.Ordering })
 	}
 	for seed := range uint64(30) {
 		search := tuning.Search{Seed: seed, Budget: seed % 2 * 22 * chain.SOL / 10}

@@ -12,6 +12,7 @@ import (
 	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/policy/audit"
+	"github.com/agenc-go/agenc/policy/internal/seal"
 	"github.com/agenc-go/agenc/policy/internal/txn"
 )
 
@@ -39,7 +40,7 @@ func (l *Log) ID() string {
 	if l.Key == "" {
 		return "unsigned"
 	}
-	return audit.Sign(l.Key, "log")[:16]
+	return seal.Sign(l.Key, "log")[:16]
 }
 
 func (l *Log) stream() string  { return l.Space.Key("records", l.ID()) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/agenc-go/agenc/core/secret"
-	"github.com/agenc-go/agenc/policy/audit"
+	"github.com/agenc-go/agenc/policy/internal/seal"
 )
 
 // maxText bounds each field of a record, in bytes.
@@ -41,7 +41,7 @@ func (e *Entry) texts() map[string][]*string {
 
 func (r Redaction) apply(e Entry, key secret.Value) Entry {
 	if r.Actors && e.Actor != "" {
-		e.Actor = "actor:" + audit.Digest(key, []byte(e.Actor))[:16]
+		e.Actor = "actor:" + seal.Digest(key, []byte(e.Actor))[:16]
 	}
 	for field, texts := range e.texts() {
 		for _, text := range texts {

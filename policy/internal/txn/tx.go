@@ -18,7 +18,8 @@ const (
 	readsAtATime = 16
 )
 
-// envelope is how every document is stored.
+// envelope is how every document is stored. It is not that of package stored: the
+// value is under "data", which is part of the stored format, and a [Tx] keeps bytes.
 type envelope[T any] struct {
 	Format int `json:"v"`
 	Data   T   `json:"data"`

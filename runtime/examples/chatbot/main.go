@@ -22,7 +22,7 @@ func start(ctx context.Context, model agenc.Model, database string, bot telegram
 		Model(model).
 		Instructions("You are a friendly assistant.").
 		Store(sqlite.File(database)).
-		Use(chat.New(chat.Config{}), recall.New(), telegram.New(bot)).
+		Use(chat.New(chat.Config{}), recall.New(recall.Config{}), telegram.New(bot)).
 		Build(ctx)
 }
 

@@ -110,6 +110,25 @@ func TestAWatchedProcessWakesItsRun(t *testing.T) {
 	}
 }
 
+func TestARealProcessIsRestartedWithItsCommand(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	r := newRig(t, with(coretest.Respond(func(req *model.Request) coretest.Reply {
+		if strings.Contains(coretest.Prompt(req), "is cycle 1.") && coretest.Step(req) == 0 {
+			// Its first life outlasts the gap between two starts, so nothing else is waited for.
+			return coretest.Call("process_start", `{"label":"job","command":"test -e lives || sleep 5; echo lived >> lives"}`)
+		}
+		return working
+	})).Use(handles.Module(process.Family(shell.Bash(dir), t.TempDir()))).Allow("process_start"), background.Config{})
+	found := r.wait(r.start(background.Contract{
+		Kind: background.UntilStopped, Budget: background.Budget{Restarts: 1}, Process: &background.Process{Label: "job", Policy: background.RestartOnExit},
+	}))
+	assert.Contains(t, found.Reason, "after 1 restarts")
+	lives, err := os.ReadFile(filepath.Join(dir, "lives"))
+	require.NoError(t, err)
+	assert.Equal(t, "lived\nlived\n", string(lives))
+}
+
 func TestToolsAndTheSandboxAreRootedInTheRunsFolder(t *testing.T) {
 	t.Parallel()
 	checkout, home := t.TempDir(), t.TempDir()

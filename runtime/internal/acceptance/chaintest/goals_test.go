@@ -21,6 +21,7 @@ import (
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
+	"github.com/agenc-go/agenc/kernel/chat"
 	"github.com/agenc-go/agenc/memory/recall"
 	"github.com/agenc-go/agenc/policy"
 	"github.com/agenc-go/agenc/protocol"
@@ -196,23 +197,27 @@ func TestADesktopGoalHasOnlyTheDesktopAndGivesUp(t *testing.T) {
 	})
 }
 
-// postbox is a hub that only keeps what is posted.
-type postbox struct {
-	channel.Hub
-	list[string]
-}
+// postbox is a channel that keeps what the hub sends to it.
+type postbox struct{ list[string] }
 
-func (*postbox) Manifest() module.Manifest {
-	return module.Manifest{Name: "postbox", Provides: []module.Key{channel.HubToken}}
+func (*postbox) Name() string { return "postbox" }
+
+func (p *postbox) Manifest() module.Manifest {
+	return module.Manifest{Name: channel.ModuleName(p.Name()), Requires: []module.Key{channel.HubToken}}
 }
 
 func (p *postbox) Register(_ context.Context, host module.Host) error {
-	return channel.HubToken.Provide(host, p)
+	return channel.Channels.Add(host, p)
 }
 
-func (p *postbox) Post(_ context.Context, text string, _ ...run.Address) []channel.Delivery {
-	p.add(text)
+func (p *postbox) Send(_ context.Context, out channel.Outbound) error {
+	p.add(out.Text)
 	return nil
+}
+
+// hub returns a chat hub whose default target is p.
+func (p *postbox) hub() module.Module {
+	return chat.New(chat.Config{Proactive: chat.Proactive{Targets: map[string]string{p.Name(): "operators"}}})
 }
 
 func TestScheduledSourcesPlanWatchResearchAndLearn(t *testing.T) {
@@ -227,12 +232,12 @@ func TestScheduledSourcesPlanWatchResearchAndLearn(t *testing.T) {
 			"Find what is new":    {call("act", `{}`), coretest.Say(`{"findings":[{"text":"Big news.","rating":7},{"text":"Gossip.","rating":6}]}`)},
 			"Draw at most":        {coretest.Say(`{"lessons":["The printer needs paper first."]}`)},
 		})
-		posts, memory, ann := &postbox{}, recall.New(), identity.Scope{Tenant: identity.DefaultTenant, Caller: identity.Caller{ID: "ann", Roles: []string{identity.RoleAdmin}}}
+		posts, memory, ann := &postbox{}, recall.New(recall.Config{}), identity.Scope{Tenant: identity.DefaultTenant, Caller: identity.Caller{ID: "ann", Roles: []string{identity.RoleAdmin}}}
 		agent := w.build(s.builder())
 		s.add(goals.Goal{Text: "print", Scope: ann})
 		pass(20 * time.Minute)
 		halt(agent) // a restart does not put the rounds off
-		w.build(s.builder().Use(posts, memory))
+		w.build(s.builder().Use(posts.hub(), posts, memory))
 		pass(41 * time.Minute)
 
 		assert.ElementsMatch(t, []string{"print failed 1", "p1 failed 1", "p2 failed 1", "p3 failed 1", "dismiss failed 1"}, s.states())

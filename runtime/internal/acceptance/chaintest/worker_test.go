@@ -51,6 +51,7 @@ type earner struct {
 	briefs      list[string]
 	judged      list[string]
 	escalations list[*worker.Escalation]
+	posts       postbox
 }
 
 func (w *world) earner(cfg worker.Config, verdicts ...string) *earner {
@@ -77,7 +78,7 @@ func (e *earner) reply(req *model.Request) coretest.Reply {
 func (e *earner) start() *agenc.Agent {
 	e.Executor = executor.New(executor.Config{})
 	agent := e.w.build(builder().Model(coretest.Respond(e.reply)).Store(store.Borrow(e.db)).
-		Use(protocol.New(e.w.config(e.key)), e.Executor, tasks.New(tasks.Config{}), worker.New(e.cfg)).
+		Use(protocol.New(e.w.config(e.key)), e.Executor, tasks.New(tasks.Config{}), worker.New(e.cfg), e.posts.hub(), &e.posts).
 		Hooks(worker.Escalated.Observe("test", func(_ context.Context, escalation *worker.Escalation) error {
 			e.escalations.add(escalation)
 			return nil
@@ -150,6 +151,7 @@ func TestAnAnswerThatNeverPassesEscalatesAndSendsNoTransaction(t *testing.T) {
 				assert.Len(t, e.briefs.all(), c.attempts)
 				assert.Equal(t, name == "high", strings.Contains(strings.Join(e.briefs.all(), ""), "A critic turned"))
 				assert.Len(t, e.escalations.all(), 1)
+				assert.Equal(t, 1, strings.Count(strings.Join(e.posts.all(), "\n"), "needs you"))
 				assert.Equal(t, []int{1, 1}, []int{len(w.Transactions()) - sent, w.Count(claims)}, "nothing was sent but the claim")
 			})
 		})

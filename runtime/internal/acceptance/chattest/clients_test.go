@@ -175,7 +175,7 @@ func TestOnlyAnAdminTogglesSkills(t *testing.T) {
 
 func TestMemoriesAreOnlyTheirOwners(t *testing.T) {
 	t.Parallel()
-	memory := recall.New()
+	memory := recall.New(recall.Config{})
 	s := serve(t, memory)
 	_, err := s.agent.Session("a/diary").Run(t.Context(), "Remember that my locker code is marmalade seventeen.", agenc.From(agenc.Caller{ID: "ann"}))
 	require.NoError(t, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/coretest"
+	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/policy"
 	"github.com/agenc-go/agenc/policy/audit"
@@ -23,7 +24,7 @@ const auditKey = "a key for the tests alone"
 
 // exportedLog is an agent's audit log of two records: a note, and the export itself.
 func exportedLog(t *testing.T, key secret.Value) string {
-	ctx, admin := t.Context(), agenc.Caller{ID: "root", Roles: []string{policy.RoleAdmin}}
+	ctx, admin := t.Context(), agenc.Caller{ID: "root", Roles: []string{identity.RoleAdmin}}
 	p := policy.New(policy.Audit{SigningKey: key})
 	agent, err := agenc.NewAgentBuilder("test").Model(coretest.Script()).Use(p).Build(ctx)
 	require.NoError(t, err)

@@ -90,7 +90,7 @@ func allOf(t *testing.T, outer map[string][]module.Module) *agenc.AgentBuilder {
 		Content: protocol.ContentConfig{Own: content.Memory()},
 	})
 	return agenc.NewAgentBuilder("all").Model(obliging()).Tools(refund(new(atomic.Int32))).Limits(agenc.Limits{Tools: 500}).
-		Use(gateway.New(gateway.Config{}), chat.New(chat.Config{}), recall.New(), files.Module(t.TempDir()), on).
+		Use(gateway.New(gateway.Config{}), chat.New(chat.Config{}), recall.New(recall.Config{}), files.Module(t.TempDir()), on).
 		Use(slices.Concat(slices.Collect(maps.Values(outer))...)...)
 }
 

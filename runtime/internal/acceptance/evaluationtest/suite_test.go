@@ -84,7 +84,7 @@ func TestMutationFindsALaxCaseAndAnAgentThatGivesUp(t *testing.T) {
 func TestASubAgentsCallsCount(t *testing.T) {
 	ev, only, never := evaluator(t, obliging(), refund(new(atomic.Int32))), refunding, refunding
 	only.NotTools, never.ID, never.Tools, never.NotTools = eval.List{"*"}, "never", nil, refunding.Tools
-	byAChild := eval.Script(func(ctx context.Context, a eval.Attempt) (*trajectory.Trace, error) {
+	byAChild := eval.SubjectFunc(func(ctx context.Context, a eval.Attempt) (*trajectory.Trace, error) {
 		a.Plan = eval.Plans()[1]
 		return ev.Attempt(ctx, a)
 	})

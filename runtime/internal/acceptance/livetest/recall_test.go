@@ -101,7 +101,7 @@ func measureRecall(t *testing.T, config recall.Config, path string, questions in
 	ctx, person := t.Context(), identity.Scope{Caller: agenc.Caller{ID: "kari"}}
 	answerable, unrelated, memories := readQuestions(t, path)
 	require.GreaterOrEqual(t, len(answerable), questions)
-	mem := config.Module()
+	mem := recall.New(config)
 	build(t, agenc.NewAgentBuilder("live").Model(coretest.Script()).Use(mem))
 	require.NoError(t, mem.Remember(ctx, person, memories...))
 	require.NoError(t, mem.Flush(ctx))

@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheAgentSearchesTheSharedDocumentsAndItsTenantsOwn(t *testing.T) {
-	ctx, mem := t.Context(), recall.New(recall.SearchTool("the terms of sale"))
+	ctx, mem := t.Context(), recall.New(recall.Config{SearchTool: "the terms of sale"})
 	m := coretest.Script(coretest.Call("search_documents", `{"query":"refunds"}`), coretest.Say("Found."))
 	agent := build(t, builder().Model(m).Use(mem))
 	require.NoError(t, mem.Library().Add(ctx,

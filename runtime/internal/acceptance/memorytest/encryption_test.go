@@ -27,7 +27,7 @@ func TestEncryptionLeavesAKnownPhraseInNoFile(t *testing.T) {
 		if encrypted {
 			db = memory.Encrypted(db, key)
 		}
-		mem := recall.New(recall.Workspace(dir), recall.Embedder(embed.OpenAICompatible(startEmbedder(t).url, "", "animals")))
+		mem := recall.New(recall.Config{Workspace: dir, Embedder: embed.OpenAICompatible(startEmbedder(t).url, "", "animals")})
 		reply := coretest.Say(`{"facts":[{"text":"Pretzel is a beagle.","name":"Pretzel"}]}`)
 		agent := build(t, builder().Store(db).Use(mem).Model(coretest.Script(reply)))
 		chat := agent.Session("s")
@@ -47,21 +47,21 @@ func TestEncryptionLeavesAKnownPhraseInNoFile(t *testing.T) {
 
 func TestOnlyTheRightKeyBuildsTheAgent(t *testing.T) {
 	onDurableStores(t, func(t *testing.T, db store.Opener) {
-		a := listen(t, builder().Store(memory.Encrypted(db, key)).Use(recall.New()))
+		a := listen(t, builder().Store(memory.Encrypted(db, key)).Use(recall.New(recall.Config{})))
 		a.prompt(a.Session("1"), fact, from("ann"))
 		a.close()
 		for _, wrong := range []store.Opener{memory.Encrypted(db, otherKey), db} {
-			_, err := builder().Model(coretest.Script()).Store(wrong).Use(recall.New()).Build(t.Context())
+			_, err := builder().Model(coretest.Script()).Store(wrong).Use(recall.New(recall.Config{})).Build(t.Context())
 			require.ErrorIs(t, err, memory.ErrWrongKey)
 		}
-		a = listen(t, builder().Store(memory.Encrypted(db, key)).Use(recall.New()))
+		a = listen(t, builder().Store(memory.Encrypted(db, key)).Use(recall.New(recall.Config{})))
 		assert.Contains(t, a.prompt(a.Session("2"), "Who is Pretzel?", from("ann")), fact)
 	})
 }
 
 func TestAnAlteredMemoryIsAnErrorAndAWarning(t *testing.T) {
 	ctx, ann := t.Context(), agenc.Scope{Caller: agenc.Caller{ID: "ann"}}
-	db, mem := sqlite.File(filepath.Join(t.TempDir(), "agent.db")), recall.New()
+	db, mem := sqlite.File(filepath.Join(t.TempDir(), "agent.db")), recall.New(recall.Config{})
 	a := listen(t, builder().Store(memory.Encrypted(db, key)).Use(mem))
 	require.NoError(t, mem.Remember(ctx, ann, fact))
 	a.close()

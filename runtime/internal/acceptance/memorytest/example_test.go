@@ -12,7 +12,7 @@ import (
 )
 
 func Example() {
-	ctx, mem := context.Background(), recall.New()
+	ctx, mem := context.Background(), recall.New(recall.Config{})
 	knows := coretest.Respond(func(req *model.Request) coretest.Reply {
 		return coretest.Say(fmt.Sprint(strings.Contains(shown(req), "Pretzel")))
 	})

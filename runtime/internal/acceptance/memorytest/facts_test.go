@@ -31,7 +31,7 @@ type market struct {
 }
 
 func openMarket(t *testing.T) *market {
-	m := &market{t: t, memory: recall.New(), executor: tasks.New(tasks.Config{Tools: []string{"price"}, Keep: 30 * day})}
+	m := &market{t: t, memory: recall.New(recall.Config{}), executor: tasks.New(tasks.Config{Tools: []string{"price"}, Keep: 30 * day})}
 	m.model = coretest.Respond(func(req *model.Request) coretest.Reply {
 		if coretest.Step(req) == 0 && strings.Contains(shown(req), "Look up") {
 			return coretest.Call("price", "{}")

@@ -31,7 +31,7 @@ func TestForgettingASessionTakesItsMemoriesVectorsFactsAndLogs(t *testing.T) {
 		db, err := opener.Open(ctx)
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, db.Close()) })
-		mem := recall.New(recall.Workspace(dir), recall.DailyLogs(), recall.Embedder(embed.OpenAICompatible(startEmbedder(t).url, "", "animals")))
+		mem := recall.New(recall.Config{Workspace: dir, DailyLogs: true, Embedder: embed.OpenAICompatible(startEmbedder(t).url, "", "animals")})
 		a := listen(t, builder().Store(store.Borrow(db)).Use(mem))
 		a.prompt(a.Session("kept"), "My kayak is red.", from("ann"))
 		require.NoError(t, mem.Flush(ctx))
@@ -56,7 +56,7 @@ func TestForgettingASessionTakesItsMemoriesVectorsFactsAndLogs(t *testing.T) {
 
 func TestForgettingAPersonLeavesTheOthers(t *testing.T) {
 	ctx, dir, db := t.Context(), t.TempDir(), memstore.New()
-	mem := recall.New(recall.Workspace(dir), recall.DailyLogs())
+	mem := recall.New(recall.Config{Workspace: dir, DailyLogs: true})
 	a := listen(t, builder().Store(store.Borrow(db)).Use(mem))
 	a.prompt(a.Session("private"), fact, from("annika"))
 	a.prompt(a.Session("team"), "Pretzel ate my report.", from("annika"), agenc.InGroup())
@@ -76,7 +76,7 @@ func TestForgettingAPersonLeavesTheOthers(t *testing.T) {
 }
 
 func TestAOneOffLeavesNothingInAStoreInMemory(t *testing.T) {
-	db, mem := memstore.New(), recall.New()
+	db, mem := memstore.New(), recall.New(recall.Config{})
 	a := listen(t, builder().Store(store.Borrow(db)).Use(mem))
 	for range 20 {
 		_, err := a.Run(t.Context(), fact, from("ann"))

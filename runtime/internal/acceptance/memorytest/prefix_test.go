@@ -71,7 +71,7 @@ func TestEachRequestBeginsWithTheBytesOfTheOneBefore(t *testing.T) {
 		City string `json:"city"`
 	}
 	weather := agenc.NewTool("weather", "", func(context.Context, place) (string, error) { return "−3 °C", nil })
-	mem := recall.New(recall.Workspace(dir), recall.SearchTool("the manual"))
+	mem := recall.New(recall.Config{Workspace: dir, SearchTool: "the manual"})
 	start := func() *agenc.Agent {
 		return build(t, builder().Model(agenc.OpenAICompatible(baseURL, chatserver.Key, chatserver.Model)).
 			Instructions("Be brief.").Tools(weather).Store(sqlite.File(filepath.Join(dir, "agent.db"))).Use(mem))

@@ -115,7 +115,7 @@ func TestNobodysMemoryReachesAnothersPrompt(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			var w world
 			db, r := memstore.New(), rand.New(rand.NewPCG(seed, 0))
-			memories := []*recall.Memory{recall.New(), recall.New()}
+			memories := []*recall.Memory{recall.New(recall.Config{}), recall.New(recall.Config{})}
 			var replicas []*agenc.Agent
 			for _, mem := range memories {
 				replicas = append(replicas, build(t, builder().Model(w.judge(t)).Store(store.Borrow(db)).Use(mem)))

@@ -19,12 +19,12 @@ import (
 
 func TestAFactReachesItsPersonsNewSessionAfterARestartAndNobodyElses(t *testing.T) {
 	onDurableStores(t, func(t *testing.T, db store.Opener) {
-		a := listen(t, builder().Store(db).Use(recall.New()))
+		a := listen(t, builder().Store(db).Use(recall.New(recall.Config{})))
 		a.prompt(a.Session("monday"), fact, from("ann"))
 		a.close()
 
 		const question = "What is my beagle called?"
-		a = listen(t, builder().Store(db).Use(recall.New()))
+		a = listen(t, builder().Store(db).Use(recall.New(recall.Config{})))
 		assert.Contains(t, a.prompt(a.Session("tuesday"), question, from("ann")), fact)
 		assert.NotContains(t, a.prompt(a.Session("bob's"), question, from("bob")), "Pretzel")
 		assert.NotContains(t, a.prompt(a.Session("nobody's"), question), "Pretzel")
@@ -34,7 +34,7 @@ func TestAFactReachesItsPersonsNewSessionAfterARestartAndNobodyElses(t *testing.
 }
 
 func TestWhatWasRecalledLeavesTheHistoryWhenSomeoneElseJoins(t *testing.T) {
-	mem := recall.New()
+	mem := recall.New(recall.Config{})
 	a := listen(t, builder().Use(mem))
 	require.NoError(t, mem.Remember(t.Context(), agenc.Scope{Caller: agenc.Caller{ID: "ann"}}, fact))
 	require.NoError(t, mem.Remember(t.Context(), agenc.Scope{Caller: agenc.Caller{ID: "bob"}}, "My beagle is called Rex."))
@@ -56,7 +56,7 @@ func TestWhatWasRecalledLeavesTheHistoryWhenSomeoneElseJoins(t *testing.T) {
 
 func TestWithTheEmbedderDownChatGoesOnAndRecallsByKeyword(t *testing.T) {
 	server := startEmbedder(t)
-	mem := recall.Config{Embedder: embed.OpenAICompatible(server.url, "", "animals"), EmbedWait: time.Minute}.Module()
+	mem := recall.New(recall.Config{Embedder: embed.OpenAICompatible(server.url, "", "animals"), EmbedWait: time.Minute})
 	a, ann := listen(t, builder().Use(mem)), agenc.Scope{Caller: agenc.Caller{ID: "ann"}}
 	server.down.Store(true)
 	require.NoError(t, mem.Remember(t.Context(), ann, fact))
@@ -72,7 +72,7 @@ func TestWithTheEmbedderDownChatGoesOnAndRecallsByKeyword(t *testing.T) {
 
 func TestWhatWasCompactedAwayIsRecalledInItsOwnSession(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a := listen(t, builder().Use(recall.New()))
+		a := listen(t, builder().Use(recall.New(recall.Config{})))
 		chat := a.Session("long")
 		a.prompt(chat, fact)
 		for i := range 5 {
@@ -87,7 +87,7 @@ func TestWhatWasCompactedAwayIsRecalledInItsOwnSession(t *testing.T) {
 }
 
 func TestAResetSessionIsRememberedByItsSummary(t *testing.T) {
-	mem := recall.New()
+	mem := recall.New(recall.Config{})
 	agent := build(t, builder().Use(mem).Model(coretest.Script(coretest.Say(`Talk of kayaks. {"facts":[]}`))))
 	_, err := agent.Session("s").Run(t.Context(), "Hello.", from("ann"))
 	require.NoError(t, err)

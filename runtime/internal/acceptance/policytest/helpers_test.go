@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/coretest"
+	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/tool"
@@ -25,7 +26,7 @@ import (
 const signingKey = "a key for the tests alone"
 
 var (
-	admin    = agenc.Caller{ID: "root", Roles: []string{policy.RoleAdmin}}
+	admin    = agenc.Caller{ID: "root", Roles: []string{identity.RoleAdmin}}
 	reviewer = agenc.Caller{ID: "rita", Roles: []string{"reviewer"}}
 	alice    = agenc.Caller{ID: "alice", Channel: "web"}
 )

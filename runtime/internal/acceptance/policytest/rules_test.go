@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/policy"
 	"github.com/agenc-go/agenc/policy/audit"
@@ -61,7 +62,7 @@ func TestViolationsTripSafeModeUntilAnAdminClearsIt(t *testing.T) {
 		second, _ := replica()
 		assert.Contains(t, told(t, second, "write"), "safe_mode")
 		assert.Equal(t, "done", told(t, second, "read"))
-		require.ErrorIs(t, p.Clear(t.Context(), agenc.Caller{ID: "eve", Roles: []string{policy.RoleExecute}}), policy.ErrForbidden)
+		require.ErrorIs(t, p.Clear(t.Context(), agenc.Caller{ID: "eve", Roles: []string{identity.RoleExecute}}), policy.ErrForbidden)
 		assert.Contains(t, told(t, second, "write"), "safe_mode")
 		require.NoError(t, p.Clear(t.Context(), admin))
 		assert.Equal(t, "done", told(t, second, "write"))

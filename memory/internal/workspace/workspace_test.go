@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/agenc-go/agenc/memory/workspace"
+	"github.com/agenc-go/agenc/memory/internal/workspace"
 )
 
 func holding(t *testing.T, content string) workspace.Workspace {

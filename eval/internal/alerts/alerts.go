@@ -1,4 +1,5 @@
-package timeline
+// Package alerts logs the timeline's anomalies and posts them to webhooks.
+package alerts
 
 import (
 	"bytes"
@@ -14,8 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/eval/internal/canon"
+	"github.com/agenc-go/agenc/eval/timeline"
 )
 
 const (
@@ -24,51 +25,31 @@ const (
 	remembered = 4096
 )
 
-// AlertConfig says where alerts go besides the log.
-type AlertConfig struct {
-	// Webhooks are each posted an [Alert] as JSON.
-	Webhooks []secret.Value `json:"webhooks" validate:"dive,http_url"`
-	// Window is how long repeats are counted instead of sent: a minute.
-	Window time.Duration `json:"window" validate:"gte=0"`
-}
-
-// Alert is an anomaly as it is sent.
-type Alert struct {
-	// ID is the same for the same code, task, dispute, event and signature.
-	ID string `json:"id"`
-	Anomaly
-	Severity Severity  `json:"severity"`
-	Kind     Kind      `json:"kind"`
-	Time     time.Time `json:"time"`
-	// Repeats were held back since it was last sent.
-	Repeats int `json:"repeats,omitempty"`
-}
-
-// Alerts sends anomalies on, without ever keeping the one who raises them waiting.
-type Alerts struct {
-	cfg    AlertConfig
+// Sender sends anomalies on, without ever keeping the one who raises them waiting.
+type Sender struct {
+	cfg    timeline.AlertConfig
 	logger *slog.Logger
-	queues []chan Alert
+	queues []chan timeline.Alert
 
 	mu   sync.Mutex
-	sent map[string]*Alert
+	sent map[string]*timeline.Alert
 }
 
-// NewAlerts returns alerts that reach the webhooks while [Alerts.Deliver] runs.
-func NewAlerts(cfg AlertConfig, logger *slog.Logger) *Alerts {
+// New returns a Sender whose alerts reach the webhooks while [Sender.Deliver] runs.
+func New(cfg timeline.AlertConfig, logger *slog.Logger) *Sender {
 	cfg.Window = cmp.Or(cfg.Window, time.Minute)
-	a := &Alerts{cfg: cfg, logger: logger, sent: map[string]*Alert{}}
+	a := &Sender{cfg: cfg, logger: logger, sent: map[string]*timeline.Alert{}}
 	for range cfg.Webhooks {
-		a.queues = append(a.queues, make(chan Alert, queued))
+		a.queues = append(a.queues, make(chan timeline.Alert, queued))
 	}
 	return a
 }
 
 // Raise logs an anomaly and queues it, unless it is a repeat.
-func (a *Alerts) Raise(anomaly Anomaly) {
+func (a *Sender) Raise(anomaly timeline.Anomaly) {
 	same := anomaly
 	same.Message = ""
-	alert := Alert{ID: canon.Hash(same)[:16], Anomaly: anomaly, Severity: anomaly.Severity(), Kind: natures[anomaly.Code].kind, Time: time.Now().UTC()}
+	alert := timeline.Alert{ID: canon.Hash(same)[:16], Anomaly: anomaly, Severity: anomaly.Severity(), Kind: anomaly.Kind(), Time: time.Now().UTC()}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch last := a.sent[alert.ID]; {
@@ -76,13 +57,13 @@ func (a *Alerts) Raise(anomaly Anomaly) {
 		last.Repeats++
 		return
 	case last != nil && last.Repeats > 0:
-		alert.Repeats, alert.Kind = last.Repeats, RepeatedAnomaly
+		alert.Repeats, alert.Kind = last.Repeats, timeline.RepeatedAnomaly
 	case len(a.sent) >= remembered:
-		if maps.DeleteFunc(a.sent, func(_ string, old *Alert) bool { return time.Since(old.Time) >= a.cfg.Window }); len(a.sent) > remembered/2 {
+		if maps.DeleteFunc(a.sent, func(_ string, old *timeline.Alert) bool { return time.Since(old.Time) >= a.cfg.Window }); len(a.sent) > remembered/2 {
 			clear(a.sent)
 		}
 	}
-	a.sent[alert.ID] = &Alert{Time: alert.Time}
+	a.sent[alert.ID] = &timeline.Alert{Time: alert.Time}
 	a.logger.Warn("the timeline has an anomaly", "id", alert.ID, "code", alert.Code, "severity", alert.Severity, "task", alert.Task, "detail", alert.Message)
 	for i, queue := range a.queues {
 		select {
@@ -94,7 +75,7 @@ func (a *Alerts) Raise(anomaly Anomaly) {
 }
 
 // Deliver posts alerts until ctx ends, and then takes up to 5 s for those that wait.
-func (a *Alerts) Deliver(ctx context.Context) error {
+func (a *Sender) Deliver(ctx context.Context) error {
 	sending, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
 	var sinks sync.WaitGroup
@@ -117,7 +98,7 @@ func (a *Alerts) Deliver(ctx context.Context) error {
 	return nil
 }
 
-func post(ctx context.Context, address string, alert Alert) error {
+func post(ctx context.Context, address string, alert timeline.Alert) error {
 	ctx, cancel := context.WithTimeout(ctx, sendWithin)
 	defer cancel()
 	body, _ := json.Marshal(alert) // strings, a count and a time

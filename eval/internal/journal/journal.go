@@ -1,4 +1,5 @@
-package trajectory
+// Package journal turns what an agent has on record into the events of a trace.
+package journal
 
 import (
 	"context"
@@ -9,11 +10,12 @@ import (
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/trace"
+	"github.com/agenc-go/agenc/eval/trajectory"
 )
 
-// FromJournal yields a session's events, unnumbered, with the data of their files. The journal holds no secrets.
-func FromJournal(ctx context.Context, engine run.Engine, session run.Session) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
+// Events yields a session's events, unnumbered, with the data of their files. The journal holds no secrets.
+func Events(ctx context.Context, engine run.Engine, session run.Session) iter.Seq2[trajectory.Event, error] {
+	return func(yield func(trajectory.Event, error) bool) {
 		started := map[string]bool{}
 		for entry, err := range engine.Log(ctx, session, 0) {
 			e := translate(entry, started)
@@ -28,8 +30,8 @@ func FromJournal(ctx context.Context, engine run.Engine, session run.Session) it
 	}
 }
 
-func translate(entry run.Event, started map[string]bool) Event {
-	e := Event{Run: entry.Run, TimeMS: entry.Time.UnixMilli(), Payload: Payload{Text: entry.Text, Usage: entry.Usage, Cost: entry.Cost, By: entry.By}}
+func translate(entry run.Event, started map[string]bool) trajectory.Event {
+	e := trajectory.Event{Run: entry.Run, TimeMS: entry.Time.UnixMilli(), Payload: trajectory.Payload{Text: entry.Text, Usage: entry.Usage, Cost: entry.Cost, By: entry.By}}
 	p := &e.Payload
 	if m := entry.Message; m != nil {
 		p.Text, p.Files = m.Text, m.Files
@@ -39,38 +41,38 @@ func translate(entry run.Event, started map[string]bool) Event {
 	}
 	switch call := entry.Call; entry.Kind {
 	case run.Accepted:
-		if e.Type = Message; entry.Pipeline != nil {
+		if e.Type = trajectory.Message; entry.Pipeline != nil {
 			p.Step = entry.Pipeline.ID
 		}
 	case run.Noted, run.Said, run.Condensed:
-		e.Type = Context
+		e.Type = trajectory.Context
 	case run.Replied:
-		e.Type = Reply
+		e.Type = trajectory.Reply
 	case run.Consulted:
-		e.Type = Consulted
+		e.Type = trajectory.Consulted
 	case run.ToolStarted:
 		started[call.Key] = true
 	case run.ToolFinished:
 		if call.Skipped && !call.IsError {
 			break
 		}
-		e.Type, p.Tool, p.Arguments, p.Step, p.Text, p.Files = Result, call.Tool, string(call.Arguments), call.Step, call.Result, call.Files
+		e.Type, p.Tool, p.Arguments, p.Step, p.Text, p.Files = trajectory.Result, call.Tool, string(call.Arguments), call.Step, call.Result, call.Files
 		p.Failed, p.Refused = call.IsError, !started[call.Key]
 		delete(started, call.Key)
 	case run.Decided:
-		if e.Type, p.Text, p.Actor = Approval, string(entry.Decision.Verdict), entry.Decision.By.ID; len(entry.Approvals) > 0 {
+		if e.Type, p.Text, p.Actor = trajectory.Approval, string(entry.Decision.Verdict), entry.Decision.By.ID; len(entry.Approvals) > 0 {
 			p.Tool, p.Arguments, p.Answer = entry.Approvals[0].Tool, string(entry.Approvals[0].Arguments), entry.Decision.Text
 		}
 	case run.Ended:
-		e.Type, p.Stop = Ended, entry.Stop
+		e.Type, p.Stop = trajectory.Ended, entry.Stop
 	default:
 	}
 	return e
 }
 
-// FromNote returns the event for a module's note, unnumbered.
-func FromNote(n trace.Note, at time.Time) Event {
-	return Event{Type: n.Type, Task: n.Task, Run: n.Run, TimeMS: at.UnixMilli(), Payload: Payload{
+// Note returns the event for a module's note, unnumbered.
+func Note(n trace.Note, at time.Time) trajectory.Event {
+	return trajectory.Event{Type: n.Type, Task: n.Task, Run: n.Run, TimeMS: at.UnixMilli(), Payload: trajectory.Payload{
 		Text: n.Detail, Actor: n.Actor, TaskID: n.TaskID, ResultHash: n.Result, Lamports: n.RewardInLamports, Passed: n.Passed, Confidence: n.Confidence,
 	}}
 }

@@ -1,4 +1,4 @@
-package timeline_test
+package alerts_test
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/agenc-go/agenc/core/secret"
+	"github.com/agenc-go/agenc/eval/internal/alerts"
 	"github.com/agenc-go/agenc/eval/timeline"
 )
 
@@ -28,15 +29,15 @@ func TestTenLikeAnomaliesReachAWebhookOnceBesideADeadOne(t *testing.T) {
 	defer alive.Close()
 	dead := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body); <-revive }))
 	defer dead.Close()
-	alerts := timeline.NewAlerts(timeline.AlertConfig{Webhooks: []secret.Value{secret.Value(dead.URL), secret.Value(alive.URL)}}, slog.New(slog.DiscardHandler))
+	sender := alerts.New(timeline.AlertConfig{Webhooks: []secret.Value{secret.Value(dead.URL), secret.Value(alive.URL)}}, slog.New(slog.DiscardHandler))
 	ctx, stop := context.WithCancel(t.Context())
 	var delivering sync.WaitGroup
-	delivering.Go(func() { assert.NoError(t, alerts.Deliver(ctx)) })
+	delivering.Go(func() { assert.NoError(t, sender.Deliver(ctx)) })
 
 	for range 10 {
-		alerts.Raise(timeline.Anomaly{Code: timeline.TransitionInvalid, Task: task})
+		sender.Raise(timeline.Anomaly{Code: timeline.TransitionInvalid, Task: "T"})
 	}
-	alerts.Raise(timeline.Anomaly{Code: timeline.Stalled})
+	sender.Raise(timeline.Anomaly{Code: timeline.Stalled})
 	first, second := <-heard, <-heard
 	assert.Equal(t, []timeline.Kind{timeline.BadTransition, timeline.IngestionLag}, []timeline.Kind{first.Kind, second.Kind})
 	assert.Equal(t, timeline.Error, first.Severity)
@@ -53,9 +54,9 @@ func (n *logLines) Write(p []byte) (int, error) { *n++; return len(p), nil }
 func TestAnAnomalyIsSentAgainAfterAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var lines logLines
-		alerts := timeline.NewAlerts(timeline.AlertConfig{}, slog.New(slog.NewTextHandler(&lines, nil)))
+		sender := alerts.New(timeline.AlertConfig{}, slog.New(slog.NewTextHandler(&lines, nil)))
 		for range 25 {
-			alerts.Raise(timeline.Anomaly{Code: timeline.Stalled})
+			sender.Raise(timeline.Anomaly{Code: timeline.Stalled})
 			time.Sleep(6 * time.Second)
 		}
 		assert.EqualValues(t, 3, lines)
