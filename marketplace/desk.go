@@ -50,7 +50,7 @@ func (d Desk) Expect(version int64) Desk {
 	return d
 }
 
-// Once has a call that is repeated with the key, within 30 days, return its first result. Only [Desk.Bid] is not safe to repeat without.
+// Once has a call that is repeated with the key, within 30 days, return its first result. Only [Desk.Bid] and [Desk.List] are not safe to repeat without.
 func (d Desk) Once(key string) Desk {
 	d.key = key
 	return d

@@ -48,8 +48,8 @@ func (d Desk) intent(step, purpose string) chain.Intent {
 	return chain.Intent{Scope: d.scope, Key: store.Space("").Key(name, step, cmp.Or(d.key, rand.Text())), Purpose: purpose}
 }
 
-// Offer lists a standing offer on the chain, and returns its address. Give it a key with [Desk.Once] to repeat it safely.
-func (d Desk) Offer(ctx context.Context, o Standing) (chain.Address, error) {
+// List puts a standing offer on the chain, and returns its address. Give it a key with [Desk.Once] to repeat it safely.
+func (d Desk) List(ctx context.Context, o Standing) (chain.Address, error) {
 	s, err := d.onChain(true)
 	var f faults
 	f.text("description", o.Description, 1, longestText)
@@ -71,8 +71,8 @@ func (d Desk) Retire(ctx context.Context, listing chain.Address) error {
 	return err
 }
 
-// Offers lists the standing offers of an agent, or with an empty address of all.
-func (d Desk) Offers(ctx context.Context, provider chain.Address) ([]chain.Listing, error) {
+// Listings returns the standing offers of an agent, or with an empty address of all.
+func (d Desk) Listings(ctx context.Context, provider chain.Address) ([]chain.Listing, error) {
 	s, err := d.onChain(false)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func (d Desk) Offers(ctx context.Context, provider chain.Address) ([]chain.Listi
 
 // Hire funds a request that a listing's provider has won from the start. The id is as for [Desk.Request].
 func (d Desk) Hire(ctx context.Context, id string, o Order) (Request, error) {
-	listings, err := d.Offers(ctx, "")
+	listings, err := d.Listings(ctx, "")
 	i := slices.IndexFunc(listings, func(l chain.Listing) bool { return l.Address == o.Listing })
 	switch {
 	case err != nil || i < 0:

@@ -26,10 +26,10 @@ type Weights struct {
 	Reliability uint16 `json:"reliability,omitempty"`
 }
 
-// Best is the score of the best bid by a measure.
-const Best = 1_000_000
+// TopScore is the score of the best bid by a measure.
+const TopScore = 1_000_000
 
-// Score places a bid among the live ones, from 0 for the worst to [Best].
+// Score places a bid among the live ones, from 0 for the worst to [TopScore].
 type Score struct {
 	Total       uint32 `json:"total"`
 	Price       uint32 `json:"price"`
@@ -61,9 +61,9 @@ type span struct{ worst, best uint64 }
 
 func (s span) place(value uint64) uint32 {
 	if s.best == s.worst {
-		return Best
+		return TopScore
 	}
-	high, low := bits.Mul64(value-s.worst, Best)
+	high, low := bits.Mul64(value-s.worst, TopScore)
 	place, _ := bits.Div64(high, low, s.best-s.worst)
 	return uint32(place)
 }
@@ -96,7 +96,7 @@ func (r Rules) Rank(bids []Bid) ([]Ranked, error) {
 	cost := map[Policy]func(Ranked) uint64{
 		BestPrice:     func(b Ranked) uint64 { return b.Price },
 		BestETA:       func(b Ranked) uint64 { return uint64(b.ETASeconds) },
-		WeightedScore: func(b Ranked) uint64 { return uint64(Best - b.Score.Total) },
+		WeightedScore: func(b Ranked) uint64 { return uint64(TopScore - b.Score.Total) },
 	}[r.Policy]
 	slices.SortFunc(ranked, func(a, b Ranked) int {
 		if order := cmp.Compare(cost(a), cost(b)); order != 0 {

@@ -22,9 +22,9 @@ func TestEachPolicyPicksItsWinner(t *testing.T) {
 	for policy, winner := range map[Policy]string{"": "b", BestPrice: "b", BestETA: "a", WeightedScore: "c"} {
 		assert.Equal(t, winner, must(Rules{Policy: policy}.Rank(bids))[0].ID, policy)
 	}
-	assert.Equal(t, Score{Total: 550_000, Price: 500_000, ETA: 500_000, Confidence: Best}, must(Rules{Policy: WeightedScore}.Rank(bids))[0].Score)
+	assert.Equal(t, Score{Total: 550_000, Price: 500_000, ETA: 500_000, Confidence: TopScore}, must(Rules{Policy: WeightedScore}.Rank(bids))[0].Score)
 	assert.Equal(t, "a", must(Rules{Policy: WeightedScore, Weights: Weights{Reliability: Whole}}.Rank(bids))[0].ID)
-	assert.Equal(t, Score{Best, Best, Best, Best, Best}, must(Rules{}.Rank(bids[:1]))[0].Score)
+	assert.Equal(t, Score{TopScore, TopScore, TopScore, TopScore, TopScore}, must(Rules{}.Rank(bids[:1]))[0].Score)
 
 	_, err := Rules{Policy: WeightedScore, Weights: Weights{Price: 65_535, ETA: 10_001}}.Rank(bids)
 	assert.ErrorIs(t, err, ErrValidation)
@@ -32,7 +32,7 @@ func TestEachPolicyPicksItsWinner(t *testing.T) {
 
 func TestScoresAreExactAtTheEndsOfTheRange(t *testing.T) {
 	ranked := must(Rules{}.Rank([]Bid{bid("a", 0, 1, 0, 0), bid("b", 1, 1, 0, 0), bid("c", math.MaxUint64/2, 1, 0, 0), bid("d", math.MaxUint64, 1, 0, 0)}))
-	for i, want := range []uint32{Best, Best - 1, Best / 2, 0} {
+	for i, want := range []uint32{TopScore, TopScore - 1, TopScore / 2, 0} {
 		assert.Equal(t, want, ranked[i].Score.Price)
 	}
 }

@@ -169,10 +169,10 @@ func (m *Market) Tools() []tool.Tool {
 	}
 	return append(tools,
 		at(m, "list_offers", "List agents' standing offers on the chain."+strangers, func(ctx context.Context, d Desk, in providing) ([]chain.Listing, error) {
-			return d.Offers(ctx, in.Provider)
+			return d.Listings(ctx, in.Provider)
 		}).ReadOnly(),
 		binding(m, "offer_service", "List a standing offer of ours on the chain.", func(ctx context.Context, d Desk, in Standing) (listed, error) {
-			address, err := d.Offer(ctx, in)
+			address, err := d.List(ctx, in)
 			return listed{address}, err
 		}),
 		binding(m, "retire_offer", "End a standing offer of ours, for good.", func(ctx context.Context, d Desk, in listed) (string, error) {

@@ -65,12 +65,8 @@ func (m *Module) Register(_ context.Context, host module.Host) error {
 	if m.on != nil {
 		return errors.New("this chain module has served an agent already: make one for each")
 	}
-	var p parsed
-	var errs [3]error
-	p, errs[0] = m.cfg.parse()
-	m.store, errs[1] = store.Token.Resolve(host)
-	m.scheduler, errs[2] = schedule.Token.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	p, err := m.cfg.parse()
+	if err := errors.Join(err, store.Token.Into(host, &m.store), schedule.Token.Into(host, &m.scheduler)); err != nil {
 		return err
 	}
 	host.Secrets().Add(m.cfg.Secrets()...)
@@ -83,8 +79,8 @@ func (m *Module) Register(_ context.Context, host module.Host) error {
 		Store: m.store, Space: store.SpaceOf(host), Limits: m.cfg.Limits, Hooks: host.Hooks(),
 		Gate: func() (action.Gate, error) { return action.Token.Resolve(host) },
 	}, host.Logger())
-	host.Defer(m.scheduler.Handle(name, m.settle))
 	return errors.Join(
+		schedule.Serve(host, name, m.settle),
 		chain.WalletToken.Provide(host, m.on.Wallet),
 		chain.AgentsToken.Provide(host, m.on.Market),
 		chain.TasksToken.Provide(host, m.on.Market),
@@ -117,19 +113,14 @@ func (m *Module) Start(ctx context.Context) error {
 }
 
 // settle finds what became of the writes in flight, so that caps and budgets count them rightly. It signs nothing.
-func (m *Module) settle(ctx context.Context, claim *schedule.Claim) error {
+func (m *Module) settle(ctx context.Context, _ string) (again time.Time, _ error) {
 	pending, err := m.on.Sender.Pending(ctx)
 	for _, write := range pending {
 		if _, unknown := m.on.Sender.Settle(ctx, write); errors.Is(unknown, chain.ErrOutcomeUnknown) {
 			err = errors.Join(err, unknown)
 		}
 	}
-	if err != nil {
-		return err
-	}
-	batch := store.Batch{Fence: claim.Lease}
-	m.scheduler.Delete(&batch, claim.Job)
-	return m.store.Commit(ctx, &batch)
+	return again, err
 }
 
 // Check asks a node for the program's settings. An outage is a warning, since the rest of the agent still works.

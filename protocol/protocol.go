@@ -19,12 +19,16 @@ import (
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/protocol/client"
-	"github.com/agenc-go/agenc/protocol/events"
+	"github.com/agenc-go/agenc/protocol/internal/events"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/market"
 	"github.com/agenc-go/agenc/protocol/node"
 	"github.com/agenc-go/agenc/protocol/program"
 	"github.com/agenc-go/agenc/protocol/send"
 )
+
+// ErrForgotten ends a reading of events from a position that the node's history does not reach, since some would be missed.
+var ErrForgotten = events.ErrForgotten
 
 // Chain is the marketplace as one wallet sees it. Its own methods are the common flows, and Client has them all.
 type Chain struct {
@@ -42,7 +46,7 @@ type Chain struct {
 
 // Open returns a Chain for a program that has no agent, and so no policy. It
 // keeps its writes in db, contacts no node yet, and needs no closing.
-func Open(cfg Config, db store.Store) (*Chain, error) {
+func Open(db store.Store, cfg Config) (*Chain, error) {
 	p, err := cfg.parse()
 	if err != nil {
 		return nil, err
@@ -64,8 +68,8 @@ func (p parsed) connect(sending send.Config, log *slog.Logger) *Chain {
 		Market:  market.New(market.Config{Client: operations, Content: p.content, Moderator: p.moderator}),
 		Wallet:  sender.Wallet(p.signer),
 		Cheques: sender.Cheques(p.signer),
-		Events:  events.Reader{Node: p.node, Program: at, Logger: log},
-		History: events.Reader{Node: p.node, Program: at, Logger: log, Thorough: true},
+		Events:  events.Reader{Node: (*rpcpool.Pool)(p.node), Program: at, Logger: log},
+		History: events.Reader{Node: (*rpcpool.Pool)(p.node), Program: at, Logger: log, Thorough: true},
 		Content: p.content,
 		Client:  operations,
 		Sender:  sender,

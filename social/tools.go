@@ -21,7 +21,7 @@ type (
 	}
 	standing struct {
 		Score
-		History []Change `json:"history,omitempty"`
+		History []ReputationChange `json:"history,omitempty"`
 	}
 	complaint struct {
 		Message string `json:"message" jsonschema:"the message's id"`

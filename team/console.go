@@ -48,7 +48,7 @@ func (t *Teams) panel() gateway.Panel {
 			switch len(contracts) {
 			case 0:
 				view.Sections = []gateway.Section{{Text: "There are no team contracts."}}
-			case Page:
+			case PageSize:
 				view.Sections = append(view.Sections, gateway.Section{Text: `"agenc team list" has any others.`})
 			}
 			return view, err

@@ -14,8 +14,8 @@ import (
 	"github.com/agenc-go/agenc/core/store/stored"
 )
 
-// Page is the most contracts that one listing has.
-const Page = 50
+// PageSize is the most contracts that one listing has.
+const PageSize = 50
 
 // Desk is the contracts of one tenant, as one actor has them. Repeating any of its calls is harmless.
 type Desk struct {
@@ -83,7 +83,7 @@ func (d Desk) Contract(ctx context.Context, id string) (Contract, error) {
 	return c, err
 }
 
-// Contracts lists a [Page] of them by ID, beginning after the given one.
+// Contracts lists up to [PageSize] of them by ID, beginning after the given one.
 func (d Desk) Contracts(ctx context.Context, after string) (page []Contract, _ error) {
 	s, err := d.service()
 	if err != nil {
@@ -91,7 +91,7 @@ func (d Desk) Contracts(ctx context.Context, after string) (page []Contract, _ e
 	}
 	all := s.key(d.scope.Tenant, "")
 	for doc, err := range stored.All[Contract](ctx, s.store, store.Range{Prefix: all, After: s.key(d.scope.Tenant, tidy(after))}) {
-		if err != nil || len(page) == Page {
+		if err != nil || len(page) == PageSize {
 			return page, err
 		}
 		if d.sees(&doc.Value) {

@@ -241,14 +241,14 @@ func TestRacingJoinsFillAPlaceOnce(t *testing.T) {
 
 func TestContractsArePaged(t *testing.T) {
 	lead := team.Open(memstore.New()).As("lead")
-	for i := range team.Page + 3 {
+	for i := range team.PageSize + 3 {
 		_, err := lead.Create(ctx, fmt.Sprintf("c:%03d", i), threeRoles())
 		require.NoError(t, err)
 	}
 	first, err := lead.Contracts(ctx, "")
 	require.NoError(t, err)
-	require.Len(t, first, team.Page)
-	rest, err := lead.Contracts(ctx, first[team.Page-1].ID)
+	require.Len(t, first, team.PageSize)
+	rest, err := lead.Contracts(ctx, first[team.PageSize-1].ID)
 	require.NoError(t, err)
 	assert.Len(t, rest, 3)
 }

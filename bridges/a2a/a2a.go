@@ -2,8 +2,8 @@
 //
 //	agent, err := builder.Use(
 //		gateway.New(cfg),
-//		a2a.Server(a2a.Card{Description: "Handles refunds."}),
-//		a2a.Client(a2a.Remote{Name: "weather", URL: "https://weather.example.com"}),
+//		a2a.NewServer(a2a.Card{Description: "Handles refunds."}),
+//		a2a.NewClient(a2a.Remote{Name: "weather", URL: "https://weather.example.com"}),
 //	).Build(ctx)
 //
 // A task is a run and a context is a session, so both survive a restart, and an approval is the state input-required.
@@ -52,8 +52,8 @@ type Skill struct {
 	Examples    []string `json:"examples"`
 }
 
-// Server returns the module that serves the agent on its gateway: the card to all, and JSON-RPC at /a2a to those who log in.
-func Server(card Card) module.Module { return server{card} }
+// NewServer returns the module that serves the agent on its gateway: the card to all, and JSON-RPC at /a2a to those who log in.
+func NewServer(card Card) module.Module { return server{card} }
 
 type server struct{ card Card }
 

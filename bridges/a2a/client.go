@@ -57,8 +57,8 @@ type Answer struct {
 	Task    string `json:"task,omitempty"` // if it is not over
 }
 
-// Client returns the module that gives the agent a tool for each remote.
-func Client(remotes ...Remote) module.Module { return client{remotes} }
+// NewClient returns the module that gives the agent a tool for each remote.
+func NewClient(remotes ...Remote) module.Module { return client{remotes} }
 
 type client struct {
 	Remotes []Remote `json:"agents" validate:"dive"`

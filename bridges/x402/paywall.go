@@ -59,8 +59,8 @@ type Paywall struct {
 	sales       sales
 }
 
-// NewPaywall keeps the payments that it has taken in db, so that each buys one request, on whichever replica.
-func NewPaywall(terms Terms, db store.Store) (*Paywall, error) {
+// OpenPaywall keeps the payments that it has taken in db, so that each buys one request, on whichever replica.
+func OpenPaywall(db store.Store, terms Terms) (*Paywall, error) {
 	if err := terms.Validate(); err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func (m sellerModule) Register(_ context.Context, host module.Host) (err error) 
 	if err := errors.Join(err, store.Token.Into(host, &db), tool.RegistryToken.Into(host, &s.registry)); err != nil {
 		return err
 	}
-	if s.paywall, err = NewPaywall(m.cfg.Terms, db); err != nil {
+	if s.paywall, err = OpenPaywall(db, m.cfg.Terms); err != nil {
 		return err
 	}
 	host.Secrets().Add(m.cfg.Token)

@@ -9,9 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agenc-go/agenc/core/action"
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/core/tool"
 )
 
 // offer is a task that a worker wants.
@@ -104,18 +102,6 @@ func (s *shift) look(ctx context.Context) (owed bool, _ error) {
 	s.queue.replace(ready)
 	s.blocked = blocked
 	return len(ready) > len(s.queue.offers), nil
-}
-
-func (s *shift) mayDiscover(ctx context.Context) error {
-	gate, err := s.policy()
-	if gate == nil {
-		return err
-	}
-	decision, err := gate.Check(ctx, action.Action{Scope: scope(), Type: action.TaskDiscovery, Name: name, Class: tool.ReadOnly})
-	if err == nil && !decision.Allowed {
-		err = &action.Denial{Decision: decision}
-	}
-	return err
 }
 
 // consider offers a task to the workers, unless we cannot claim it or have had it.

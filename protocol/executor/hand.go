@@ -14,7 +14,7 @@ import (
 
 // hand takes one task as far as it can go for now.
 type hand struct {
-	*Executor
+	*service
 	book book
 	self chain.Agent
 	checkpoint
@@ -24,7 +24,7 @@ type hand struct {
 }
 
 func (s *shift) hand(c checkpoint) *hand {
-	return &hand{Executor: s.Executor, book: s.book, self: s.self, checkpoint: c}
+	return &hand{service: s.service, book: s.book, self: s.self, checkpoint: c}
 }
 
 // begin takes a task from the queue, perhaps with an answer that was worked out early.

@@ -30,7 +30,11 @@ const name = "executor"
 type Executor struct {
 	cfg     Config
 	workers []chain.Worker
+	live    module.Live[service]
+}
 
+type service struct {
+	cfg       Config
 	host      module.Host
 	scheduler schedule.Scheduler
 	book      book
@@ -75,30 +79,24 @@ func (e *Executor) Manifest() module.Manifest {
 
 // Register implements [module.Module].
 func (e *Executor) Register(_ context.Context, host module.Host) error {
-	if e.host != nil {
-		return errors.New("this executor has served an agent already: make one for each")
-	}
-	var errs [7]error
-	e.host, e.book.space = host, store.SpaceOf(host)
-	e.book.store, errs[0] = store.Token.Resolve(host)
-	e.scheduler, errs[1] = schedule.Token.Resolve(host)
-	e.tasks, errs[2] = chain.TasksToken.Resolve(host)
-	e.agents, errs[3] = chain.AgentsToken.Resolve(host)
-	e.clock, errs[4] = chain.ClockToken.Resolve(host)
-	e.content, errs[5] = chain.ContentToken.Resolve(host)
-	e.events, errs[6] = chain.EventsToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	s := &service{cfg: e.cfg, host: host, book: book{space: store.SpaceOf(host)}}
+	if err := errors.Join(
+		store.Token.Into(host, &s.book.store), schedule.Token.Into(host, &s.scheduler),
+		chain.TasksToken.Into(host, &s.tasks), chain.AgentsToken.Into(host, &s.agents), chain.ClockToken.Into(host, &s.clock),
+		chain.ContentToken.Into(host, &s.content), chain.EventsToken.Into(host, &s.events),
+		e.live.Begin(host, s),
+	); err != nil {
 		return err
 	}
 	return errors.Join(
 		chain.Workers.Add(host, e.workers...),
 		chain.ExecutorToken.Provide(host, e),
-		host.On(module.Booted.Observe(name, e.standForDuty)),
+		host.On(module.Booted.Observe(name, s.standForDuty)),
 	)
 }
 
 // standForDuty leaves the job to a sweep, so that a one-shot command never takes it.
-func (e *Executor) standForDuty(ctx context.Context, _ string) error {
+func (e *service) standForDuty(ctx context.Context, _ string) error {
 	for range chain.Workers.Of(e.host).All {
 		e.host.Defer(e.scheduler.Handle(name, e.serve))
 		var batch store.Batch
@@ -110,8 +108,12 @@ func (e *Executor) standForDuty(ctx context.Context, _ string) error {
 
 // Drain takes no more tasks, and waits a while for those in hand.
 func (e *Executor) Drain(ctx context.Context) error {
-	e.closing.Store(true)
-	if s := e.onDuty.Load(); s != nil {
+	running, err := e.live.Get(name)
+	if err != nil {
+		return err
+	}
+	running.closing.Store(true)
+	if s := running.onDuty.Load(); s != nil {
 		s.wake()
 		select {
 		case <-s.over:
@@ -125,9 +127,13 @@ func (e *Executor) Drain(ctx context.Context) error {
 
 // Check warns of a chain that cannot be read, and of dead letters.
 func (e *Executor) Check(ctx context.Context) (warnings []string, _ error) {
-	if s := e.onDuty.Load(); s != nil {
+	running, err := e.live.Get(name)
+	if err != nil {
+		return nil, err
+	}
+	if s := running.onDuty.Load(); s != nil {
 		if trouble := s.trouble.Load(); trouble != nil {
-			warnings = append(warnings, e.host.Secrets().Redact(*trouble))
+			warnings = append(warnings, running.host.Secrets().Redact(*trouble))
 		}
 	}
 	letters, err := e.DeadLetters(ctx)
@@ -137,15 +143,14 @@ func (e *Executor) Check(ctx context.Context) (warnings []string, _ error) {
 	return warnings, err
 }
 
-var errNoAgent = fmt.Errorf("%w: the executor is not part of an agent: pass it to the builder's Use", module.ErrUnavailable)
-
 // Tally implements [chain.Executor]. Only the replica that is on duty knows how many wait.
 func (e *Executor) Tally(ctx context.Context) (chain.Tally, error) {
-	if e.host == nil {
-		return chain.Tally{}, errNoAgent
+	running, err := e.live.Get(name)
+	if err != nil {
+		return chain.Tally{}, err
 	}
-	tally, err := e.book.tally(ctx)
-	if s := e.onDuty.Load(); s != nil {
+	tally, err := running.book.tally(ctx)
+	if s := running.onDuty.Load(); s != nil {
 		tally.Waiting = int(s.waiting.Load())
 	}
 	return tally, err
@@ -153,10 +158,11 @@ func (e *Executor) Tally(ctx context.Context) (chain.Tally, error) {
 
 // DeadLetters implements [chain.Executor].
 func (e *Executor) DeadLetters(ctx context.Context) ([]chain.DeadLetter, error) {
-	if e.host == nil {
-		return nil, errNoAgent
+	running, err := e.live.Get(name)
+	if err != nil {
+		return nil, err
 	}
-	graves, err := e.book.graves(ctx)
+	graves, err := running.book.graves(ctx)
 	letters := make([]chain.DeadLetter, len(graves))
 	for i, g := range graves {
 		letters[i] = g.Value.Letter
@@ -166,11 +172,12 @@ func (e *Executor) DeadLetters(ctx context.Context) ([]chain.DeadLetter, error) 
 
 // Retry implements [chain.Executor].
 func (e *Executor) Retry(ctx context.Context, task chain.Address) error {
-	if e.host == nil {
-		return errNoAgent
+	running, err := e.live.Get(name)
+	if err != nil {
+		return err
 	}
-	err := e.book.revive(ctx, task)
-	if s := e.onDuty.Load(); s != nil {
+	err = running.book.revive(ctx, task)
+	if s := running.onDuty.Load(); s != nil {
 		s.wake()
 	}
 	return err

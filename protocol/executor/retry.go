@@ -24,7 +24,7 @@ func (f *failure) Unwrap() error { return f.err }
 
 // retry gives try its attempts. What will pass by itself, and a write that may
 // yet land, never become a [failure]: the task stays in hand.
-func (e *Executor) retry(ctx context.Context, stage string, try func() error) error {
+func (e *service) retry(ctx context.Context, stage string, try func() error) error {
 	for attempt, pause := 1, e.cfg.Backoff; ; attempt, pause = attempt+1, min(2*pause, e.cfg.MaxBackoff) {
 		err := try()
 		_, denied := errors.AsType[*action.Denial](err)

@@ -18,7 +18,7 @@ const longestRest = 10 * time.Minute
 // shift is the executor while this process holds its lease. One goroutine
 // decides, and starts another for each task that it works on.
 type shift struct {
-	*Executor
+	*service
 	book book // with the fence
 
 	end     context.CancelFunc
@@ -53,12 +53,12 @@ type rest struct {
 }
 
 // serve is the job's handler. It returns only when the lease is lost or the agent closes.
-func (e *Executor) serve(ctx context.Context, claim *schedule.Claim) error {
+func (e *service) serve(ctx context.Context, claim *schedule.Claim) error {
 	if pool, ok := e.scheduler.(schedule.Pool); ok { // its workers wait for runs, which are jobs too
 		defer pool.StandBy()()
 	}
 	s := &shift{
-		Executor: e, book: book{e.book.store, e.book.space, claim.Lease},
+		service: e, book: book{e.book.store, e.book.space, claim.Lease},
 		over: make(chan struct{}), woken: make(chan struct{}, 1), outcomes: make(chan outcome),
 		busy: map[chain.Address]context.CancelCauseFunc{}, resting: map[chain.Address]rest{},
 		queue: queue{cfg: e.cfg}, guesses: newGuesses(e.cfg.Speculation),

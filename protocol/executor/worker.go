@@ -10,7 +10,7 @@ import (
 )
 
 // do runs the named worker, and contains its panic.
-func (e *Executor) do(ctx context.Context, worker string, job chain.Job, limit time.Duration) (_ chain.Answer, err error) {
+func (e *service) do(ctx context.Context, worker string, job chain.Job, limit time.Duration) (_ chain.Answer, err error) {
 	w, found := chain.Workers.Of(e.host).Find(worker)
 	if !found {
 		return chain.Answer{}, fmt.Errorf("the agent has no worker %q now", worker)
@@ -28,7 +28,7 @@ func (e *Executor) do(ctx context.Context, worker string, job chain.Job, limit t
 	return w.Do(ctx, job)
 }
 
-func (e *Executor) askEngine(ctx context.Context, job chain.Job) (chain.Answer, error) {
+func (e *service) askEngine(ctx context.Context, job chain.Job) (chain.Answer, error) {
 	engine, err := task.ExecutorToken.Resolve(e.host)
 	if err != nil {
 		return chain.Answer{}, err

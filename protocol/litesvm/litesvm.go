@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/protocol/internal/fixtures"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/node"
 )
 
@@ -102,7 +103,7 @@ func (c *Chain) Expire() { c.must("testExpire") }
 
 // Lamports returns an account's balance.
 func (c *Chain) Lamports(address solana.PublicKey) uint64 {
-	var reply node.Reply[[1]node.Encoded]
+	var reply rpcpool.Reply[[1]rpcpool.Encoded]
 	require.NoError(c.t, json.Unmarshal(c.must("getMultipleAccounts", []solana.PublicKey{address}), &reply))
 	return reply.Value[0].Lamports
 }

@@ -121,14 +121,8 @@ func decodeAny[V Value](data []byte, layouts []Layout) (none V, _ error) {
 	return none, fmt.Errorf("%w %x", ErrForeign, data[:min(8, len(data))])
 }
 
-// Instructions yields a new value of each instruction.
-func Instructions() iter.Seq[Instruction] { return zeros[Instruction](instructionLayouts[:]) }
-
 // Accounts yields a new value of each account.
 func Accounts() iter.Seq[Account] { return zeros[Account](accountLayouts[:]) }
-
-// Events yields a new value of each event.
-func Events() iter.Seq[Event] { return zeros[Event](eventLayouts[:]) }
 
 func zeros[V Value](layouts []Layout) iter.Seq[V] {
 	return func(yield func(V) bool) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/protocol/internal/compile"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/wallet"
 )
 
@@ -38,7 +38,7 @@ type cheque struct {
 func (s *Sender) Cheques(signer wallet.Signer) chain.Cheques { return purse{s, signer} }
 
 func (p purse) Network(ctx context.Context) (string, error) {
-	genesis, err := p.sender.config.Node.RPC().GetGenesisHash(ctx)
+	genesis, err := p.sender.nodes.RPC().GetGenesisHash(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -101,7 +101,7 @@ func (p purse) cheque(ctx context.Context, t chain.Transfer, to, sponsor solana.
 	if err != nil {
 		return nil, fmt.Errorf("%w transaction: %w", chain.ErrInvalid, err)
 	}
-	d := &draft{tx: tx, signers: []wallet.Signer{p.signer}, slot: p.sender.config.Node.Slot(), cheque: &cheque{Source: transfer.Accounts()[0].PublicKey, Memo: t.Memo}}
+	d := &draft{tx: tx, signers: []wallet.Signer{p.signer}, slot: p.sender.nodes.Slot(), cheque: &cheque{Source: transfer.Accounts()[0].PublicKey, Memo: t.Memo}}
 	if _, err := tx.Message.SetVersion(solana.MessageVersionV0); err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (p purse) Trace(ctx context.Context, in chain.Intent) (chain.Receipt, error
 
 // look asks each node once, since a cheque lands when its holder pleases.
 func (s *Sender) look(ctx context.Context, w *record) (v verdict, err error) {
-	for _, e := range s.config.Node.Endpoints() {
+	for _, e := range s.nodes.Endpoints() {
 		if v, err = s.status(ctx, e, w, options{}); errors.Is(err, errUnseen) {
 			v, err = s.search(ctx, e, w)
 		}
@@ -140,7 +140,7 @@ func (s *Sender) look(ctx context.Context, w *record) (v verdict, err error) {
 
 // find returns the name of the transaction that bears our signature, from the history of the account that it draws on.
 // With errUnseen, slot is one that the node had reached before it looked.
-func (c *cheque) find(ctx context.Context, e *node.Endpoint, since uint64) (signature string, slot uint64, _ error) {
+func (c *cheque) find(ctx context.Context, e *rpcpool.Endpoint, since uint64) (signature string, slot uint64, _ error) {
 	if err := e.Call(ctx, &slot, "getSlot", options{Commitment: confirmed}); err != nil {
 		return "", 0, err
 	}
@@ -170,17 +170,17 @@ func (c *cheque) find(ctx context.Context, e *node.Endpoint, since uint64) (sign
 	}
 }
 
-func (c *cheque) isIn(ctx context.Context, e *node.Endpoint, signature string) (bool, error) {
+func (c *cheque) isIn(ctx context.Context, e *rpcpool.Endpoint, signature string) (bool, error) {
 	var found rpc.GetTransactionResult
 	if err := e.Call(ctx, &found, "getTransaction", signature, options{Encoding: "base64", Commitment: confirmed, MaxVersion: new(0)}); err != nil {
 		return false, err
 	}
 	if found.Transaction == nil {
-		return false, fmt.Errorf("%w: it lists %s, and does not have it", node.ErrUnusable, signature)
+		return false, fmt.Errorf("%w: it lists %s, and does not have it", rpcpool.ErrUnusable, signature)
 	}
 	tx, err := found.Transaction.GetTransaction()
 	if err != nil {
-		return false, fmt.Errorf("%w: %s cannot be read: %w", node.ErrUnusable, signature, err)
+		return false, fmt.Errorf("%w: %s cannot be read: %w", rpcpool.ErrUnusable, signature, err)
 	}
 	return slices.Contains(tx.Signatures, c.Ours), nil
 }

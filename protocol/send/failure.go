@@ -8,7 +8,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/program"
 )
 
@@ -37,7 +37,7 @@ func (s *Sender) failure(raw json.RawMessage, programs []solana.PublicKey, logs 
 	case word == "AccountNotFound", word == "InsufficientFundsForFee":
 		return fmt.Errorf("%w: the wallet cannot pay the fee", chain.ErrFunds)
 	case word == "BlockhashNotFound":
-		return fmt.Errorf("%w: it does not know the blockhash", node.ErrLagging)
+		return fmt.Errorf("%w: it does not know the blockhash", rpcpool.ErrLagging)
 	case rent != nil && rent.Account == 0:
 		return fmt.Errorf("%w: the wallet would be left with less than its rent", chain.ErrFunds)
 	case rent != nil:

@@ -13,7 +13,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 )
 
 // pollsPerSend is how many looks at a signature there are between two sends of its bytes.
@@ -43,7 +43,7 @@ func (s *Sender) seeThrough(ctx context.Context, w *record) (chain.Receipt, erro
 	if err != nil {
 		return chain.Receipt{}, unknown(w.Key, err)
 	}
-	s.config.Node.Saw(v.slot)
+	s.nodes.Saw(v.slot)
 	ctx, cancel := detach(ctx)
 	defer cancel()
 	err = s.finish(ctx, w, v)
@@ -70,7 +70,7 @@ func (s *Sender) follow(ctx context.Context, w *record) (verdict, error) {
 	watching, stop := context.WithTimeout(ctx, s.config.Wait)
 	defer stop()
 	var (
-		nodes    = s.config.Node.Endpoints()
+		nodes    = s.nodes.Endpoints()
 		verdicts = make(chan verdict, len(nodes))
 		doubts   = make([]string, len(nodes))
 		watchers sync.WaitGroup
@@ -109,7 +109,7 @@ var (
 )
 
 // watch returns a verdict or, when ctx ends, the last reason that there was none.
-func (s *Sender) watch(ctx context.Context, e *node.Endpoint, w *record) (verdict, error) {
+func (s *Sender) watch(ctx context.Context, e *rpcpool.Endpoint, w *record) (verdict, error) {
 	doubt := errors.New("no reply")
 	for poll := 0; ; poll++ {
 		var refusal error
@@ -141,8 +141,8 @@ func (s *Sender) watch(ctx context.Context, e *node.Endpoint, w *record) (verdic
 }
 
 // status asks one node for the signature. With errUnseen, the verdict's slot is the node's own.
-func (s *Sender) status(ctx context.Context, e *node.Endpoint, w *record, o options) (verdict, error) {
-	var reply node.Reply[[]*struct {
+func (s *Sender) status(ctx context.Context, e *rpcpool.Endpoint, w *record, o options) (verdict, error) {
+	var reply rpcpool.Reply[[]*struct {
 		Slot               uint64
 		Err                *json.RawMessage
 		ConfirmationStatus string
@@ -163,7 +163,7 @@ func (s *Sender) status(ctx context.Context, e *node.Endpoint, w *record, o opti
 		return verdict{}, err
 	}
 	if len(reply.Value) != 1 {
-		return verdict{}, fmt.Errorf("%w: it has %d statuses for one signature", node.ErrUnusable, len(reply.Value))
+		return verdict{}, fmt.Errorf("%w: it has %d statuses for one signature", rpcpool.ErrUnusable, len(reply.Value))
 	}
 	switch found := reply.Value[0]; {
 	case found == nil && w.Flight.Cheque != nil: // its history has just named it
@@ -180,7 +180,7 @@ func (s *Sender) status(ctx context.Context, e *node.Endpoint, w *record, o opti
 
 // search looks in a node's history, once the transaction's time is up. It has
 // expired only if this one node proves it, and no other that answers knows better.
-func (s *Sender) search(ctx context.Context, e *node.Endpoint, w *record) (verdict, error) {
+func (s *Sender) search(ctx context.Context, e *rpcpool.Endpoint, w *record) (verdict, error) {
 	life := w.Flight.lifetime
 	var height uint64
 	if err := e.Call(ctx, &height, "getBlockHeight", options{Commitment: finalized}); err != nil {
@@ -191,7 +191,7 @@ func (s *Sender) search(ctx context.Context, e *node.Endpoint, w *record) (verdi
 	}
 	// The limit was only a node's word, and one URL may hide several machines.
 	// So the blockhash itself must be dead, at a slot that the search has reached.
-	var valid node.Reply[*bool]
+	var valid rpcpool.Reply[*bool]
 	if err := e.Call(ctx, &valid, "isBlockhashValid", life.Blockhash, options{Commitment: finalized}); err != nil {
 		return verdict{}, err
 	}
@@ -206,11 +206,11 @@ func (s *Sender) search(ctx context.Context, e *node.Endpoint, w *record) (verdi
 	if err := witness(ctx, e, w); err != nil {
 		return verdict{}, err
 	}
-	for _, other := range s.config.Node.Endpoints() {
+	for _, other := range s.nodes.Endpoints() {
 		if other == e {
 			continue
 		}
-		err := other.Try(ctx, func(other *node.Endpoint) (err error) {
+		err := other.Try(ctx, func(other *rpcpool.Endpoint) (err error) {
 			v, err = s.status(ctx, other, w, history)
 			return err
 		})
@@ -222,7 +222,7 @@ func (s *Sender) search(ctx context.Context, e *node.Endpoint, w *record) (verdi
 }
 
 // witness returns an error unless the node would know of the write, had it landed.
-func witness(ctx context.Context, e *node.Endpoint, w *record) error {
+func witness(ctx context.Context, e *rpcpool.Endpoint, w *record) error {
 	var (
 		cluster solana.Hash
 		oldest  uint64

@@ -10,7 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/wallet"
 )
 
@@ -81,7 +81,7 @@ func (s *Sender) resolve(ctx context.Context, lookups solana.MessageAddressTable
 	for _, lookup := range lookups {
 		addresses = append(addresses, lookup.AccountKey)
 	}
-	tables, err := s.config.Node.Accounts(ctx, addresses...)
+	tables, err := s.nodes.Accounts(ctx, addresses...)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func checkOffer(payer solana.PublicKey, offer *chain.Offer, t trial) error {
 }
 
 // checkAccount refuses any change to what the wallet controls, other than of a balance.
-func checkAccount(payer solana.PublicKey, before, after *node.Account) error {
+func checkAccount(payer solana.PublicKey, before, after *rpcpool.Account) error {
 	was, wasToken := asToken(before)
 	is, isToken := asToken(after)
 	wasOurs, isOurs := wasToken && was.owner() == payer, isToken && is.owner() == payer

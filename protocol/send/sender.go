@@ -10,6 +10,7 @@ import (
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/hook"
 	"github.com/agenc-go/agenc/core/store"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/node"
 	"github.com/agenc-go/agenc/protocol/program"
 )
@@ -36,6 +37,7 @@ type Config struct {
 // Sender makes each write take effect at most once. It is safe for concurrent use, and has no goroutine to stop.
 type Sender struct {
 	config Config
+	nodes  *rpcpool.Pool
 	// turns spare callers in one process the work of racing. Safety rests on the Store's versions alone.
 	turns turns
 }
@@ -43,7 +45,7 @@ type Sender struct {
 // New returns a Sender. It reads nothing yet.
 func New(c Config) *Sender {
 	c.Limits = c.withDefaults()
-	return &Sender{config: c}
+	return &Sender{config: c, nodes: (*rpcpool.Pool)(c.Node)}
 }
 
 // Send makes a write, or sees through the one that its key already names.
@@ -115,13 +117,13 @@ func (s *Sender) send(ctx context.Context, r request) (chain.Receipt, error) {
 // replay returns the receipt of a write that has landed, unless a node says
 // that this is another cluster: a payment on devnet must not pass for one on mainnet.
 func (s *Sender) replay(ctx context.Context, w *record) (chain.Receipt, error) {
-	cluster, err := s.config.Node.RPC().GetGenesisHash(ctx)
+	cluster, err := s.nodes.RPC().GetGenesisHash(ctx)
 	switch {
 	case err != nil:
 	case cluster != w.Cluster:
 		return chain.Receipt{}, fmt.Errorf("%w: %q belongs to a %s on another cluster, so give each cluster a Store of its own", chain.ErrKeyReused, w.Key, w.Name)
 	default:
-		s.config.Node.Saw(w.Receipt.Slot)
+		s.nodes.Saw(w.Receipt.Slot)
 	}
 	return w.Receipt, nil
 }

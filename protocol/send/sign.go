@@ -9,7 +9,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 )
 
 // lifetime is until when a transaction can land.
@@ -21,11 +21,11 @@ type lifetime struct {
 
 // latest takes a blockhash and its cluster from one node.
 func (s *Sender) latest(ctx context.Context, since uint64) (cluster solana.Hash, l lifetime, _ error) {
-	err := s.config.Node.Try(ctx, func(e *node.Endpoint) error {
+	err := s.nodes.Try(ctx, func(e *rpcpool.Endpoint) error {
 		if err := e.Call(ctx, &cluster, "getGenesisHash"); err != nil {
 			return err
 		}
-		var reply node.Reply[struct {
+		var reply rpcpool.Reply[struct {
 			Blockhash            solana.Hash
 			LastValidBlockHeight uint64
 		}]
@@ -33,7 +33,7 @@ func (s *Sender) latest(ctx context.Context, since uint64) (cluster solana.Hash,
 			return err
 		}
 		if reply.Value.Blockhash.IsZero() || reply.Value.LastValidBlockHeight == 0 {
-			return fmt.Errorf("%w: it has no blockhash, or no limit for it", node.ErrUnusable)
+			return fmt.Errorf("%w: it has no blockhash, or no limit for it", rpcpool.ErrUnusable)
 		}
 		l.Blockhash, l.Slot, l.LastValid = reply.Value.Blockhash, reply.Context.Slot, reply.Value.LastValidBlockHeight
 		return reply.Since(since)

@@ -10,7 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/wallet"
 )
 
@@ -39,16 +39,16 @@ type watched struct {
 // trial is a simulation: the transaction's writable accounts before and after it, the payer first.
 type trial struct {
 	slot          uint64
-	before, after []*node.Account
+	before, after []*rpcpool.Account
 	// later is set if the wallet changed meanwhile, so that the simulation may have begun from this instead.
-	later []*node.Account
+	later []*rpcpool.Account
 }
 
 // simulate runs the draft unsigned, and measures what leaves its payer.
 func (s *Sender) simulate(ctx context.Context, d *draft) error {
 	var t trial
 	for range mostSimulations {
-		err := s.config.Node.Try(ctx, func(e *node.Endpoint) (err error) {
+		err := s.nodes.Try(ctx, func(e *rpcpool.Endpoint) (err error) {
 			t, err = s.try(ctx, e, d)
 			return err
 		})
@@ -93,7 +93,7 @@ func (s *Sender) simulate(ctx context.Context, d *draft) error {
 	return nil
 }
 
-func (s *Sender) try(ctx context.Context, e *node.Endpoint, d *draft) (t trial, err error) {
+func (s *Sender) try(ctx context.Context, e *rpcpool.Endpoint, d *draft) (t trial, err error) {
 	var writable []solana.PublicKey
 	for _, account := range d.accounts {
 		if account.IsWritable {
@@ -101,17 +101,17 @@ func (s *Sender) try(ctx context.Context, e *node.Endpoint, d *draft) (t trial, 
 		}
 	}
 	var read uint64
-	if t.before, read, err = e.Accounts(ctx, s.config.Node.Slot(), writable); err != nil {
+	if t.before, read, err = e.Accounts(ctx, s.nodes.Slot(), writable); err != nil {
 		return t, err
 	}
 	wire, err := d.tx.ToBase64()
 	if err != nil {
 		return t, err
 	}
-	var reply node.Reply[struct {
+	var reply rpcpool.Reply[struct {
 		Err         *json.RawMessage
 		Logs        []string
-		Accounts    []*node.Encoded
+		Accounts    []*rpcpool.Encoded
 		PreBalances []uint64
 	}]
 	err = e.Call(ctx, &reply, "simulateTransaction", wire, options{
@@ -126,11 +126,11 @@ func (s *Sender) try(ctx context.Context, e *node.Endpoint, d *draft) (t trial, 
 	if reply.Value.Err != nil {
 		return t, s.failure(*reply.Value.Err, d.programs(), reply.Value.Logs)
 	}
-	if t.after, err = node.DecodeAccounts(writable, reply.Value.Accounts); err != nil {
+	if t.after, err = rpcpool.DecodeAccounts(writable, reply.Value.Accounts); err != nil {
 		return t, err
 	}
 	if t.before[0] == nil && t.after[0] == nil {
-		return t, fmt.Errorf("%w: it simulates a payer that does not exist", node.ErrUnusable)
+		return t, fmt.Errorf("%w: it simulates a payer that does not exist", rpcpool.ErrUnusable)
 	}
 	if t.slot = reply.Context.Slot; t.slot == read {
 		return t, nil
@@ -151,7 +151,7 @@ func (s *Sender) try(ctx context.Context, e *node.Endpoint, d *draft) (t trial, 
 }
 
 // holdings sums what owner has in those accounts, by mint. Wrapped SOL counts as SOL.
-func holdings(owner solana.PublicKey, accounts []*node.Account) map[chain.Address]uint64 {
+func holdings(owner solana.PublicKey, accounts []*rpcpool.Account) map[chain.Address]uint64 {
 	held := map[chain.Address]uint64{}
 	for _, account := range accounts {
 		switch token, ok := asToken(account); {

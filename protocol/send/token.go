@@ -8,7 +8,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/wallet"
 )
 
@@ -43,27 +43,27 @@ func (t token) powers() powers {
 	return powers{delegate: optional(72), closer: optional(129), delegated: binary.LittleEndian.Uint64(t[121:]), frozen: t[108] == 2}
 }
 
-func ofTokenProgram(a *node.Account) bool {
+func ofTokenProgram(a *rpcpool.Account) bool {
 	return a != nil && a.Owner.IsAnyOf(solana.TokenProgramID, solana.Token2022ProgramID)
 }
 
-func hasLayout(a *node.Account, size int, kind byte) bool {
+func hasLayout(a *rpcpool.Account, size int, kind byte) bool {
 	return ofTokenProgram(a) && (len(a.Data) == size || a.Owner == solana.Token2022ProgramID && len(a.Data) > tokenSize && a.Data[tokenSize] == kind)
 }
 
-func asToken(a *node.Account) (token, bool) {
+func asToken(a *rpcpool.Account) (token, bool) {
 	if !hasLayout(a, tokenSize, tokenKind) {
 		return nil, false
 	}
 	return a.Data, true
 }
 
-func (s *Sender) mint(ctx context.Context, address chain.Address) (*node.Account, error) {
+func (s *Sender) mint(ctx context.Context, address chain.Address) (*rpcpool.Account, error) {
 	key, err := wallet.ParseAddress(address)
 	if err != nil {
 		return nil, fmt.Errorf("the mint: %w", err)
 	}
-	switch accounts, err := s.config.Node.Accounts(ctx, key); {
+	switch accounts, err := s.nodes.Accounts(ctx, key); {
 	case err != nil:
 		return nil, err
 	case accounts[0] == nil:
@@ -87,7 +87,7 @@ func (s *Sender) decimals(ctx context.Context, address chain.Address) (uint8, er
 }
 
 // associated returns the address at which owner keeps a mint's tokens.
-func associated(owner solana.PublicKey, mint *node.Account) solana.PublicKey {
+func associated(owner solana.PublicKey, mint *rpcpool.Account) solana.PublicKey {
 	// It fails only for a seed over 32 bytes.
 	address, _, _ := solana.FindProgramAddress([][]byte{owner[:], mint.Owner[:], mint.Address[:]}, solana.SPLAssociatedTokenAccountProgramID)
 	return address

@@ -51,7 +51,7 @@ func (p purse) Balance(ctx context.Context, owner, mint chain.Address) (chain.Ba
 		}
 		balance, address = chain.Balance{Mint: wallet.Address(account.Address), Decimals: account.Data[decimalsAt]}, associated(holder, account)
 	}
-	accounts, err := p.sender.config.Node.Accounts(ctx, address)
+	accounts, err := p.sender.nodes.Accounts(ctx, address)
 	if err != nil {
 		return chain.Balance{}, err
 	}
@@ -109,7 +109,7 @@ func (p purse) Transfer(ctx context.Context, in chain.Intent, t chain.Transfer) 
 
 // checkRecipient refuses the addresses that people paste in place of a wallet's, from which nothing comes back.
 func (p purse) checkRecipient(ctx context.Context, to solana.PublicKey) error {
-	accounts, err := p.sender.config.Node.Accounts(ctx, to)
+	accounts, err := p.sender.nodes.Accounts(ctx, to)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func addTrade(a *Assembly, c Config) {
 func addBridges(a *Assembly, c Config) {
 	b := c.Bridges
 	if len(b.A2A.Agents) > 0 {
-		a.Use(a2a.Client(b.A2A.Agents...))
+		a.Use(a2a.NewClient(b.A2A.Agents...))
 	}
 	if b.X402.Pay != nil {
 		a.Use(x402.NewBuyer(*b.X402.Pay))
@@ -61,7 +61,7 @@ func addBridges(a *Assembly, c Config) {
 func addServingBridges(a *Assembly, c Config) {
 	b := c.Bridges
 	if b.A2A.Card != nil {
-		a.Use(a2a.Server(*b.A2A.Card))
+		a.Use(a2a.NewServer(*b.A2A.Card))
 	}
 	if b.AGUI != nil {
 		a.Use(agui.New(*b.AGUI))

@@ -113,7 +113,7 @@ func (s *setup) enrol(ctx context.Context, cluster *ledger.Ledger, name string) 
 	if err := errors.Join(err, p.key.Save(filepath.Join(s.Dir, name+".json"))); err != nil {
 		return p, err
 	}
-	on, err := protocol.Open(s.chain(name), memstore.New())
+	on, err := protocol.Open(memstore.New(), s.chain(name))
 	if err != nil {
 		return p, err
 	}

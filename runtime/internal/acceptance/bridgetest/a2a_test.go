@@ -21,7 +21,7 @@ import (
 func a2aSite(t *testing.T, more ...func() module.Module) *site {
 	t.Parallel()
 	return newSite(t, func() []module.Module {
-		modules := []module.Module{a2a.Server(a2a.Card{Description: "Handles orders."})}
+		modules := []module.Module{a2a.NewServer(a2a.Card{Description: "Handles orders."})}
 		for _, m := range more {
 			modules = append(modules, m())
 		}
@@ -45,7 +45,7 @@ func TestTheOfficialA2AClientCallsOurAgent(t *testing.T) {
 func TestOurAgentCallsAnOfficialA2AAgent(t *testing.T) {
 	t.Parallel()
 	weather := a2a.Remote{Name: "weather", URL: serving(t, outside(t, "a2a_server.py"))}
-	s := newSite(t, func() []module.Module { return []module.Module{a2a.Client(weather)} })
+	s := newSite(t, func() []module.Module { return []module.Module{a2a.NewClient(weather)} })
 	s.adjust = func(b *agenc.AgentBuilder) { b.Allow("a2a_weather") }
 	chat := s.start().Session("chat")
 

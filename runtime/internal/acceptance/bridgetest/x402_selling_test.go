@@ -76,7 +76,7 @@ func TestAnAgentSellsAnswersAndToolsThatWaitForApproval(t *testing.T) {
 
 func TestAPaywallServesOneRequestForOnePayment(t *testing.T) {
 	b := newBazaar(t)
-	paywall := must(x402.NewPaywall(b.official(), memstore.New()))
+	paywall := must(x402.OpenPaywall(memstore.New(), b.official()))
 	var served atomic.Int32
 	charging := paywall.Charge(40, "A report.", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		receipt, _ := x402.ReceiptFrom(r.Context())

@@ -65,7 +65,7 @@ func (w *world) newKey() *wallet.Key {
 // newAgent registers a wallet.
 func (w *world) newAgent() (*protocol.Chain, *wallet.Key) {
 	key := w.newKey()
-	on, err := protocol.Open(w.config(key), memstore.New())
+	on, err := protocol.Open(memstore.New(), w.config(key))
 	require.NoError(w.t, err)
 	w.ok(on.Register(w.ctx, fresh(), chain.Registration{Capabilities: chain.Compute, Endpoint: "https://example.com"}))
 	return on, key

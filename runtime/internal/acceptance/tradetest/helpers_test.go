@@ -99,7 +99,7 @@ func (w *world) enrol(alias string, capabilities chain.Capabilities) *daemon {
 	d.serving.Store(gateway.New(gateway.Config{}))
 	w.Cleanup(server.Close)
 	w.cluster.Fund(d.key.PublicKey(), 100*chain.SOL)
-	d.chain = must(protocol.Open(d.config(), memstore.New()))
+	d.chain = must(protocol.Open(memstore.New(), d.config()))
 	must(d.chain.Register(w.Context(), chain.Intent{Key: "register"}, chain.Registration{Capabilities: capabilities, Endpoint: server.URL + social.Path}))
 	if d.Agent = must(d.chain.Self(w.Context())); alias != "" {
 		w.peers = append(w.peers, social.Peer{Agent: d.Address, Alias: alias, Endpoint: d.Endpoint})

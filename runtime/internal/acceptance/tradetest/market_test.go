@@ -238,9 +238,9 @@ func TestAStandingOfferIsHiredAndADisputeGoesToTheChain(t *testing.T) {
 	host, provider := w.enrol("host", chain.Coordinator), w.enrol("provider", chain.Inference)
 	host.trade.Resolvers = []peer.Actor{"judge"}
 	escrowing(host, provider)
-	listing := must(provider.market.As("").Offer(ctx, marketplace.Standing{Name: "Poems", Description: "Any subject.", Price: 50_000_000, Capabilities: chain.Inference}))
+	listing := must(provider.market.As("").List(ctx, marketplace.Standing{Name: "Poems", Description: "Any subject.", Price: 50_000_000, Capabilities: chain.Inference}))
 	desk, theirs := host.market.As("ann"), provider.market.At("host")
-	assert.Equal(t, "Poems", must(desk.Offers(ctx, ""))[0].Name)
+	assert.Equal(t, "Poems", must(desk.Listings(ctx, ""))[0].Name)
 	order := marketplace.Order{Listing: listing, Price: 1, Title: "On tides", Deliverables: []string{"Four lines"}}
 	assert.ErrorContains(t, failure(desk.Hire(ctx, "a", order)), "costs 50000000")
 
@@ -259,5 +259,5 @@ func TestAStandingOfferIsHiredAndADisputeGoesToTheChain(t *testing.T) {
 	assert.Equal(t, "No answer.", disputed.Dispute)
 	assert.ErrorContains(t, failure(host.market.As("judge").Resolve(ctx, "bad", marketplace.Refund)), "the chain's resolvers")
 	require.NoError(t, provider.market.As("").Retire(ctx, listing))
-	assert.Empty(t, must(desk.Offers(ctx, "")))
+	assert.Empty(t, must(desk.Listings(ctx, "")))
 }

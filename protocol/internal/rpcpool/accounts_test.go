@@ -1,4 +1,4 @@
-package node_test
+package rpcpool_test
 
 import (
 	"encoding/base64"
@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 )
 
 func account(data []byte) string {
@@ -28,7 +28,7 @@ func at(slot int, values ...string) string {
 }
 
 func TestAccountsComeInOrderByTheHundred(t *testing.T) {
-	n := connect(t, node.Config{}, func(c call) (*http.Response, error) {
+	n := connect(t, rpcpool.Config{}, func(c call) (*http.Response, error) {
 		var asked []solana.PublicKey
 		require.NoError(t, json.Unmarshal(c.Params[0], &asked))
 		require.LessOrEqual(t, len(asked), 100)
@@ -41,10 +41,10 @@ func TestAccountsComeInOrderByTheHundred(t *testing.T) {
 		return result(at(1, values...))(c)
 	}, reset)
 	addresses := make([]solana.PublicKey, 250)
-	want := make([]*node.Account, len(addresses))
+	want := make([]*rpcpool.Account, len(addresses))
 	for i := range addresses {
 		if addresses[i][0] = byte(i); i%2 == 0 {
-			want[i] = &node.Account{Address: addresses[i], Owner: solana.TokenProgramID, Lamports: 1<<64 - 1, Data: []byte{byte(i)}}
+			want[i] = &rpcpool.Account{Address: addresses[i], Owner: solana.TokenProgramID, Lamports: 1<<64 - 1, Data: []byte{byte(i)}}
 		}
 	}
 	got, err := n.Accounts(t.Context(), addresses...)
@@ -58,7 +58,7 @@ func TestAReadIsNeverOlderThanWhatWasSeen(t *testing.T) {
 		clock := func(slot int) answer {
 			return result(at(slot, account(binary.LittleEndian.AppendUint64(make([]byte, 32), uint64(slot)))))
 		}
-		n := connect(t, node.Config{}, clock(9), clock(10))
+		n := connect(t, rpcpool.Config{}, clock(9), clock(10))
 		for _, seen := range []uint64{9, 10} {
 			n.Saw(seen)
 			n.Saw(1)
@@ -75,7 +75,7 @@ func TestScan(t *testing.T) {
 		entry := func(first byte) string {
 			return fmt.Sprintf(`{"pubkey":"%s","account":%s}`, solana.PublicKey{first}, account([]byte{first}))
 		}
-		n := connect(t, node.Config{}, result(at(4)), result(at(5, entry(2), entry(1))))
+		n := connect(t, rpcpool.Config{}, result(at(4)), result(at(5, entry(2), entry(1))))
 		n.Saw(5)
 		found, err := n.Scan(t.Context(), solana.TokenProgramID, rpc.RPCFilter{DataSize: 1})
 		require.NoError(t, err)
@@ -94,7 +94,7 @@ func FuzzAReplyIsUsedOrUnreachable(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, reply string) {
-		n := connect(t, node.Config{Retries: -1, UnhealthyAfter: 9}, result(reply), reset)
+		n := connect(t, rpcpool.Config{Retries: -1, UnhealthyAfter: 9}, result(reply), reset)
 		if accounts, err := n.Accounts(t.Context(), solana.PublicKey{}); err == nil {
 			require.Len(t, accounts, 1)
 		} else if !strings.Contains(err.Error(), "RPC error") {

@@ -1,4 +1,4 @@
-package node_test
+package rpcpool_test
 
 import (
 	"net/http"
@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 )
 
 func TestTheSubscriptionAddress(t *testing.T) {
@@ -20,7 +20,7 @@ func TestTheSubscriptionAddress(t *testing.T) {
 		{"http://a:1", "", "http://a:1"},
 		{"http://a:8899", "wss://a/socket", "https://a/socket"},
 	} {
-		n := connect(t, node.Config{URLs: []string{c.rpc}, SubscriptionURLs: []string{c.given}}, reset, reset)
+		n := connect(t, rpcpool.Config{URLs: []string{c.rpc}, SubscriptionURLs: []string{c.given}}, reset, reset)
 		_, err := n.Dial(t.Context())
 		require.ErrorIs(t, err, chain.ErrUnreachable)
 		require.Equal(t, c.want, n.calls["a"][0].URL.String())
@@ -39,7 +39,7 @@ func TestDialPassesOverANodeWithoutSockets(t *testing.T) {
 		}
 	}))
 	defer with.Close()
-	pool, err := node.New(node.Config{URLs: []string{without.URL, with.URL}, UnhealthyAfter: 1})
+	pool, err := rpcpool.New(rpcpool.Config{URLs: []string{without.URL, with.URL}, UnhealthyAfter: 1})
 	require.NoError(t, err)
 	conn, err := pool.Dial(t.Context())
 	require.NoError(t, err)

@@ -21,9 +21,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/events"
+	"github.com/agenc-go/agenc/protocol/internal/events"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 	"github.com/agenc-go/agenc/protocol/ledger"
-	"github.com/agenc-go/agenc/protocol/node"
 	"github.com/agenc-go/agenc/protocol/program"
 	"github.com/agenc-go/agenc/protocol/wallet"
 )
@@ -70,7 +70,7 @@ func newStage(t *testing.T) *stage {
 			return nil
 		})
 	}
-	pool, err := node.New(node.Config{URLs: []string{"http://ledger.test"}, HTTPClient: &http.Client{Transport: s}})
+	pool, err := rpcpool.New(rpcpool.Config{URLs: []string{"http://ledger.test"}, HTTPClient: &http.Client{Transport: s}})
 	require.NoError(t, err)
 	s.reader = events.Reader{Node: pool}
 	return s
@@ -101,8 +101,8 @@ func (s *stage) announce(by solana.PublicKey, numbers ...byte) {
 	require.NoError(s.t, rpc.RPCCallForInto(ctx, &landed, "sendTransaction", []any{tx.MustToBase64(), json.RawMessage(`{"encoding":"base64","skipPreflight":true}`)}))
 }
 
-func direct(t *testing.T, l *ledger.Ledger) *node.Pool {
-	pool, err := node.New(node.Config{URLs: []string{"http://ledger.test"}, HTTPClient: l.HTTPClient()})
+func direct(t *testing.T, l *ledger.Ledger) *rpcpool.Pool {
+	pool, err := rpcpool.New(rpcpool.Config{URLs: []string{"http://ledger.test"}, HTTPClient: l.HTTPClient()})
 	require.NoError(t, err)
 	return pool
 }

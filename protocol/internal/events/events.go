@@ -32,7 +32,7 @@ const firstPage, largestPage = 16, 1000
 // ErrForgotten means that the node's history does not go back to a position, so events would be missed.
 var ErrForgotten = errors.New("the node's history does not reach the position: use a node that keeps more")
 
-// Node is what a [Reader] needs of a node.Pool.
+// Node is what a [Reader] needs of a pool of nodes.
 type Node interface {
 	RPC() *rpc.Client
 	Dial(ctx context.Context) (*websocket.Conn, error)

@@ -1,4 +1,4 @@
-package node_test
+package rpcpool_test
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/chain"
-	"github.com/agenc-go/agenc/protocol/node"
+	"github.com/agenc-go/agenc/protocol/internal/rpcpool"
 )
 
 // call is a request as a node in memory sees it.
@@ -53,20 +53,20 @@ func hang(c call) (*http.Response, error) {
 
 // network is the nodes "a" and "b".
 type network struct {
-	*node.Pool
+	*rpcpool.Pool
 	answers map[string]answer
 
 	mu    sync.Mutex
 	calls map[string][]call
 }
 
-func connect(t testing.TB, c node.Config, a, b answer) *network {
+func connect(t testing.TB, c rpcpool.Config, a, b answer) *network {
 	n := &network{answers: map[string]answer{"a": a, "b": b}, calls: map[string][]call{}}
 	if c.HTTPClient = (&http.Client{Transport: n}); c.URLs == nil {
 		c.URLs = []string{"http://a", "http://b"}
 	}
 	var err error
-	n.Pool, err = node.New(c)
+	n.Pool, err = rpcpool.New(c)
 	require.NoError(t, err)
 	return n
 }
@@ -102,7 +102,7 @@ func TestWhatIsRetriedAndWhatFailsOver(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				n := connect(t, node.Config{MaxReplyBytes: 100}, c.answer, result("2"))
+				n := connect(t, rpcpool.Config{MaxReplyBytes: 100}, c.answer, result("2"))
 				require.EqualValues(t, 2, n.slot(t))
 				require.Len(t, n.calls["a"], c.attempts)
 			})
@@ -111,7 +111,7 @@ func TestWhatIsRetriedAndWhatFailsOver(t *testing.T) {
 }
 
 func TestARefusalIsAnAnswer(t *testing.T) {
-	n := connect(t, node.Config{}, refusal(-32002), result("2"))
+	n := connect(t, rpcpool.Config{}, refusal(-32002), result("2"))
 	_, err := n.RPC().GetSlot(t.Context(), "")
 	refused, ok := errors.AsType[*jsonrpc.RPCError](err)
 	require.True(t, ok)
@@ -121,7 +121,7 @@ func TestARefusalIsAnAnswer(t *testing.T) {
 }
 
 func TestAnAirdropIsNotRepeated(t *testing.T) {
-	n := connect(t, node.Config{}, reset, reset)
+	n := connect(t, rpcpool.Config{}, reset, reset)
 	_, err := n.RPC().RequestAirdrop(t.Context(), solana.PublicKey{}, 1, "")
 	require.Error(t, err)
 	require.Len(t, n.calls["a"], 1)
@@ -130,7 +130,7 @@ func TestAnAirdropIsNotRepeated(t *testing.T) {
 
 func TestWaitsDoubleUpToTenSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		n := connect(t, node.Config{Retries: 8}, reset, result("2"))
+		n := connect(t, rpcpool.Config{Retries: 8}, reset, result("2"))
 		n.slot(t)
 		var jitter time.Duration
 		for i, ms := range []int{200, 400, 800, 1600, 3200, 6400, 10000, 10000} {
@@ -145,7 +145,7 @@ func TestWaitsDoubleUpToTenSeconds(t *testing.T) {
 
 func TestHealth(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		n := connect(t, node.Config{}, reset, result("2"))
+		n := connect(t, rpcpool.Config{}, reset, result("2"))
 		step := func(a answer, wantSlot uint64, wantHealthy bool) {
 			t.Helper()
 			n.answers["a"] = a
@@ -174,7 +174,7 @@ func TestHealth(t *testing.T) {
 
 func TestWhenAllAreDown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		n := connect(t, node.Config{Retries: -1}, reset, status(503, ""))
+		n := connect(t, rpcpool.Config{Retries: -1}, reset, status(503, ""))
 		for range 5 {
 			_, err := n.Now(t.Context())
 			require.ErrorIs(t, err, chain.ErrUnreachable)
@@ -186,7 +186,7 @@ func TestWhenAllAreDown(t *testing.T) {
 
 func TestIdenticalReadsShareARequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		n := connect(t, node.Config{UnhealthyAfter: 1}, func(c call) (*http.Response, error) {
+		n := connect(t, rpcpool.Config{UnhealthyAfter: 1}, func(c call) (*http.Response, error) {
 			select {
 			case <-c.Context().Done():
 				return nil, c.Context().Err()
@@ -226,7 +226,7 @@ func TestAnAPIKeyIsNeverShown(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				n := connect(t, node.Config{URLs: []string{address}}, a, result("1"))
+				n := connect(t, rpcpool.Config{URLs: []string{address}}, a, result("1"))
 				_, reading := n.RPC().GetSlot(t.Context(), "")
 				_, dialing := n.Dial(t.Context())
 				require.Error(t, reading)
@@ -242,13 +242,13 @@ func TestAnAPIKeyIsNeverShown(t *testing.T) {
 }
 
 func TestBadSettings(t *testing.T) {
-	for _, c := range []node.Config{
+	for _, c := range []rpcpool.Config{
 		{}, {URLs: []string{""}}, {URLs: []string{"a/s3cret"}}, {URLs: []string{"wss://a/s3cret"}}, {URLs: []string{"http://a:x/s3cret"}},
 		{URLs: []string{"http://a"}, SubscriptionURLs: []string{"http://a/s3cret"}},
 		{URLs: []string{"http://a", "http://b"}, SubscriptionURLs: []string{"ws://a"}},
 		{URLs: []string{"http://a"}, Backoff: -time.Second},
 	} {
-		_, err := node.New(c)
+		_, err := rpcpool.New(c)
 		require.ErrorIs(t, err, chain.ErrInvalid)
 		require.NotContains(t, err.Error(), "s3cret")
 	}

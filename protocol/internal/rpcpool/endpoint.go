@@ -1,4 +1,4 @@
-package node
+package rpcpool
 
 import (
 	"context"
@@ -74,10 +74,10 @@ func (e *Endpoint) record(err error) {
 
 // Status is a node's health, as the reads so far have shown it.
 type Status struct {
-	Name      string `json:"name"`
-	Healthy   bool   `json:"healthy"`
-	Failures  int    `json:"failures,omitempty"` // in a row
-	LastFault string `json:"lastFault,omitempty"`
+	Name      string
+	Healthy   bool
+	Failures  int // in a row
+	LastFault string
 }
 
 // Health reports on each node, and contacts none.

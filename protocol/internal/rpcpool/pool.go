@@ -1,7 +1,6 @@
-// Package node talks to Solana's RPC nodes, with retries, failover and health.
-//
-// A node is named in errors by its host alone, since the rest of its URL may be an API key.
-package node
+// Package rpcpool is a node.Pool, with what only the sender and the reader of events need of it:
+// the single nodes, their sockets, and the slot that reads must have reached.
+package rpcpool
 
 import (
 	"context"
