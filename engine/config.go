@@ -118,6 +118,7 @@ type Limits struct {
 	MessageBytes  int `json:"messageBytes" validate:"gte=0"`              // of a user's message: 4 MiB
 	FileBytes     int `json:"fileBytes" validate:"gte=0"`                 // of a file in a message or a result: 25 MiB
 	ArgumentBytes int `json:"argumentBytes" validate:"gte=0"`             // of a call's arguments: 4 MiB
+	ArgumentDepth int `json:"argumentDepth" validate:"gte=0,lte=10000"`   // of their nesting, which the tool registry holds them to: 128
 	ResultChars   int `json:"resultChars" validate:"omitempty,gte=200"`   // of a tool's result, beyond which it is cut: 30,000
 	ContextWindow int `json:"contextWindow" validate:"omitempty,gte=512"` // of the model, in tokens: what its provider says, or 32,768
 

@@ -25,8 +25,8 @@ import (
 	"github.com/agenc-go/agenc/core/tool"
 )
 
-// Module returns the module that provides [run.Token].
-func Module(cfg Config) module.Module { return &engine{cfg: cfg} }
+// New returns the module that provides [run.Token].
+func New(cfg Config) module.Module { return &engine{cfg: cfg} }
 
 type engine struct {
 	cfg Config

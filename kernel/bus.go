@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agenc-go/agenc/core/hook"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 // bus dispatches hooks. Dispatch is on the hot path and takes no lock: each
@@ -124,11 +125,11 @@ func (b *bus) call(ctx context.Context, handlers []ownedHandler, event string, s
 		if h.Stage != stage {
 			continue
 		}
-		err := contain(func() error { return h.Func(ctx, payload) })
+		err := panics.Contain(func() error { return h.Func(ctx, payload) })
 		if err == nil {
 			continue
 		}
-		if stack := stackOf(err); stack != "" || stage == hook.Observing {
+		if stack := panics.Stack(err); stack != "" || stage == hook.Observing {
 			b.log.ErrorContext(ctx, "hook failed", "event", event, "hook", h.Name, "error", err, "stack", stack)
 		}
 		switch refusal := (&hook.Refusal{Event: event, Handler: h.Name, Err: err}); {

@@ -11,6 +11,7 @@ import (
 	"github.com/agenc-go/agenc/core/hook"
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/secret"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 // host is the [module.Host] for one attempt at running a module.
@@ -65,7 +66,7 @@ func (h *host) Go(name string, f func(context.Context) error) {
 		return
 	}
 	h.goroutines.Go(func() {
-		if err := contain(func() error { return f(h.running) }); err != nil && h.running.Err() == nil {
+		if err := panics.Contain(func() error { return f(h.running) }); err != nil && h.running.Err() == nil {
 			h.kernel.crashed(h, fmt.Errorf("%s: %w", name, err))
 		}
 	})
@@ -101,7 +102,7 @@ func (h *host) runDeferred() error {
 	h.mu.Unlock()
 	var errs []error
 	for _, f := range slices.Backward(deferred) {
-		errs = append(errs, contain(func() error { f(); return nil }))
+		errs = append(errs, panics.Contain(func() error { f(); return nil }))
 	}
 	return errors.Join(errs...)
 }

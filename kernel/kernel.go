@@ -16,6 +16,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/secret"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 // Options describe the agent that a [Kernel] runs.
@@ -103,7 +104,7 @@ func (k *Kernel) Stop(ctx context.Context) error {
 	var errs []error
 	for _, n := range slices.Backward(k.nodes) {
 		if drainer, ok := n.module.(module.Drainer); ok && n.isActive() {
-			errs = append(errs, n.describe("draining", contain(func() error { return drainer.Drain(ctx) })))
+			errs = append(errs, n.describe("draining", panics.Contain(func() error { return drainer.Drain(ctx) })))
 		}
 	}
 	// Draining may have used ctx up, and files must be closed regardless.
@@ -132,7 +133,7 @@ func (k *Kernel) Health(ctx context.Context) module.Health {
 		status := module.Status{Name: n.name(), Version: n.manifest.Version, Ring: n.manifest.Ring.Number(), State: state}
 		status.Requires, status.Uses = k.providersOf(n.manifest.Requires), k.providersOf(n.manifest.Uses)
 		if checker, ok := n.module.(module.Checker); ok && state == module.Active {
-			err = contain(func() (err error) {
+			err = panics.Contain(func() (err error) {
 				status.Warnings, err = checker.Check(ctx)
 				return err
 			})

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/agenc-go/agenc/core/module"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 const (
@@ -48,14 +48,14 @@ func (k *Kernel) unmet(n *node) error {
 func (k *Kernel) attempt(ctx context.Context, n *node) error {
 	n.host = newHost(k, n)
 	n.set(module.Resolved, nil)
-	err := contain(func() error { return n.module.Register(ctx, n.host) })
+	err := panics.Contain(func() error { return n.module.Register(ctx, n.host) })
 	if err == nil {
 		n.host.registered = true
 		n.set(module.Starting, nil)
 		err = n.host.checkProvided()
 	}
 	if starter, ok := n.module.(module.Starter); ok && err == nil {
-		err = contain(func() error { return starter.Start(ctx) })
+		err = panics.Contain(func() error { return starter.Start(ctx) })
 	}
 	if err != nil {
 		k.cleanUp(n)
@@ -65,7 +65,7 @@ func (k *Kernel) attempt(ctx context.Context, n *node) error {
 
 func (k *Kernel) markFailed(n *node, cause error) {
 	n.set(module.Failed, cause)
-	k.log.Error("module failed", "module", n.name(), "error", cause, "stack", stackOf(cause))
+	k.log.Error("module failed", "module", n.name(), "error", cause, "stack", panics.Stack(cause))
 }
 
 // cleanUp releases a module that has failed or is replaced. That is what gets reported, so its own error is only logged.
@@ -83,7 +83,7 @@ func (k *Kernel) release(ctx context.Context, n *node) error {
 	n.host = nil
 	errs := []error{h.stopGoroutines(ctx)}
 	if stopper, ok := n.module.(module.Stopper); ok && h.registered {
-		errs = append(errs, contain(func() error { return stopper.Stop(ctx) }))
+		errs = append(errs, panics.Contain(func() error { return stopper.Stop(ctx) }))
 	}
 	return errors.Join(append(errs, h.runDeferred())...)
 }
@@ -153,31 +153,6 @@ func (k *Kernel) restart(n *node) (done bool) {
 		}
 	}
 	return true
-}
-
-// panicError keeps the stack out of the message, which users see, and for the log.
-type panicError struct {
-	value any
-	stack []byte
-}
-
-func (p *panicError) Error() string { return fmt.Sprint("panic: ", p.value) }
-
-func stackOf(err error) string {
-	if p, ok := errors.AsType[*panicError](err); ok {
-		return string(p.stack)
-	}
-	return ""
-}
-
-// contain turns a panic in f into an error.
-func contain(f func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = &panicError{value, debug.Stack()}
-		}
-	}()
-	return f()
 }
 
 func names(keys []module.Key) []string {

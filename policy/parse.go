@@ -17,7 +17,7 @@ import (
 // Parse reads a policy from YAML or JSON of up to 1 MiB, and checks it. A
 // signing key may be given as ${NAME}, to take it from the environment.
 func Parse(data []byte) (Config, error) {
-	text, err := yamltree.Text(data)
+	text, err := yamltree.Text(data, yamltree.MaxBytes)
 	if err != nil {
 		return Config{}, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/agenc-go/agenc/memory"
 	"github.com/agenc-go/agenc/providers"
 	"github.com/agenc-go/agenc/runtime/internal/graph"
+	"github.com/agenc-go/agenc/tools"
 )
 
 // ConfigError lists everything that is wrong with an agent's description.
@@ -74,9 +75,9 @@ type namedModel struct {
 func (b *AgentBuilder) ownModules() []module.Module {
 	cfg, workers, m := b.engine, b.workers, b.model
 	cfg.Allow = slices.Clone(cfg.Allow)
-	tools, models := slices.Clone(b.tools), slices.Clone(b.models)
+	offered, models := slices.Clone(b.tools), slices.Clone(b.models)
 	for _, s := range b.specialists {
-		cfg.Specialists = append(cfg.Specialists, s.enlist(b.tools, &tools, &models))
+		cfg.Specialists = append(cfg.Specialists, s.enlist(b.tools, &offered, &models))
 	}
 	if b.place != "" {
 		cfg.Pinned, workers.Host = true, b.place
@@ -87,7 +88,7 @@ func (b *AgentBuilder) ownModules() []module.Module {
 			return nil, errors.New("this process works on no runs, and has no model")
 		})
 	}
-	scheduling := []module.Module{scheduler.Module(workers)}
+	scheduling := []module.Module{scheduler.New(workers)}
 	if b.scheduler != nil {
 		scheduling = []module.Module{scheduler.Workers(workers), b.scheduler}
 	}
@@ -96,7 +97,8 @@ func (b *AgentBuilder) ownModules() []module.Module {
 		cfg.Models = append(cfg.Models, named.name)
 		modules = append(modules, providers.NamedModule(named.name, named.model, b.retry))
 	}
-	return append(modules, b.registry.Module(tools...), builderHooks(slices.Clone(b.hooks)), engine.Module(cfg))
+	registry := tools.Config{MaxDepth: cfg.Limits.ArgumentDepth}.Module(offered...)
+	return append(modules, registry, builderHooks(slices.Clone(b.hooks)), engine.New(cfg))
 }
 
 func manifestOf(m module.Module) (manifest module.Manifest, err error) {

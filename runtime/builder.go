@@ -12,7 +12,6 @@ import (
 	"github.com/agenc-go/agenc/engine"
 	"github.com/agenc-go/agenc/kernel/scheduler"
 	"github.com/agenc-go/agenc/providers"
-	"github.com/agenc-go/agenc/tools"
 )
 
 // AgentBuilder describes an agent. Its methods never fail: [AgentBuilder.Build]
@@ -32,9 +31,8 @@ type AgentBuilder struct {
 	logger      *slog.Logger
 	place       string
 
-	engine   engine.Config
-	workers  scheduler.Config
-	registry tools.Config
+	engine  engine.Config
+	workers scheduler.Config
 }
 
 // NewAgentBuilder begins an agent. The name marks its part of the Store:
@@ -131,12 +129,6 @@ func (b *AgentBuilder) Retention(d time.Duration) *AgentBuilder {
 // Limits replaces the bounds on a run and its input. Zero fields keep their defaults.
 func (b *AgentBuilder) Limits(l Limits) *AgentBuilder {
 	b.engine.Limits = l
-	return b
-}
-
-// ArgumentDepth bounds the nesting of a call's arguments. The default is 128.
-func (b *AgentBuilder) ArgumentDepth(levels int) *AgentBuilder {
-	b.registry.MaxDepth = levels
 	return b
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/kernel/chat/identities"
 	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 	"github.com/agenc-go/agenc/kernel/workspace"
 )
 
@@ -32,7 +33,7 @@ const name = "chat"
 // Hub is the module that provides [channel.HubToken], for one agent at a time.
 type Hub struct {
 	settings atomic.Pointer[settings]
-	running  live.Service[hub]
+	running  module.Live[hub]
 }
 
 var (
@@ -74,7 +75,7 @@ func (h *Hub) set(cfg Config) {
 
 // Reload replaces the settings from the next message on. After an error the old ones stand.
 func (h *Hub) Reload(cfg Config) error {
-	if err := live.Check(name, cfg); err != nil {
+	if err := vet.Check(name, cfg); err != nil {
 		return err
 	}
 	h.set(cfg)
@@ -106,7 +107,7 @@ func (h *Hub) Register(_ context.Context, host module.Host) error {
 	}
 	s.outbox = outbox.Of(host, s.scheduler)
 	return errors.Join(
-		h.running.Set(host, s),
+		h.running.Begin(host, s),
 		channel.HubToken.Provide(host, h),
 		command.Commands.Add(host, s.commands()...),
 		host.On(run.Preparing.Observe("progress", s.recallProgress).At(progressPriority), run.Forgetting.Observe(name, s.forget)),
@@ -117,7 +118,7 @@ func (h *Hub) Register(_ context.Context, host module.Host) error {
 
 // Check warns of rules that lead nowhere, and of replies that were given up.
 func (h *Hub) Check(context.Context) (warnings []string, err error) {
-	s, err := h.running.Get()
+	s, err := h.running.Get(name)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +135,7 @@ func (h *Hub) Check(context.Context) (warnings []string, err error) {
 
 // Receive implements [channel.Hub].
 func (h *Hub) Receive(ctx context.Context, in channel.Inbound) (channel.Receipt, error) {
-	s, err := h.running.Get()
+	s, err := h.running.Get(name)
 	if err != nil {
 		return channel.Receipt{}, err
 	}
@@ -143,7 +144,7 @@ func (h *Hub) Receive(ctx context.Context, in channel.Inbound) (channel.Receipt,
 
 // Identities returns a tenant's linked accounts, with their wallets and preferences.
 func (h *Hub) Identities(tenant string) (identities.Directory, error) {
-	s, err := h.running.Get()
+	s, err := h.running.Get(name)
 	if err != nil {
 		return identities.Directory{}, err
 	}

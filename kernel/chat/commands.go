@@ -12,7 +12,7 @@ import (
 	"github.com/agenc-go/agenc/core/command"
 	"github.com/agenc-go/agenc/core/gateway"
 	"github.com/agenc-go/agenc/core/identity"
-	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 var slash = regexp.MustCompile(`^\s*/([A-Za-z0-9_-]{0,32})(?:\s|$)`)
@@ -38,10 +38,12 @@ func (h *hub) commandIn(m *message) errand {
 		if !c.Allows(m.Tenant, m.Caller) {
 			return channel.Receipt{}, fmt.Errorf("%w: /%s takes the role %s", gateway.ErrForbidden, name, c.Role)
 		}
-		reply, err := live.Contain(func() (string, error) {
-			return c.Run(context.WithValue(ctx, messageKey{}, m), command.Call{Scope: m.scope(), Args: args, ReplyTo: m.address()})
+		var receipt channel.Receipt
+		err := panics.Contain(func() (err error) {
+			receipt.Reply, err = c.Run(context.WithValue(ctx, messageKey{}, m), command.Call{Scope: m.scope(), Args: args, ReplyTo: m.address()})
+			return err
 		})
-		return channel.Receipt{Reply: reply}, err
+		return receipt, err
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
-	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 const (
@@ -231,7 +231,7 @@ func (d *delivery) commit(ctx context.Context, fill func(*store.Batch) error) er
 func (h *hub) send(ctx context.Context, to channel.Channel, out channel.Outbound) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTime)
 	defer cancel()
-	_, err := live.Contain(func() (string, error) { return "", to.Send(ctx, out) })
+	err := panics.Contain(func() error { return to.Send(ctx, out) })
 	if err != nil {
 		sent.Record(ctx, h.host.Hooks(), 1, to.Name(), "failed")
 		return fmt.Errorf("sending to %s: %w", to.Name(), err)

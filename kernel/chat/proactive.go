@@ -23,7 +23,7 @@ func (h *Hub) Post(ctx context.Context, text string, to ...run.Address) []channe
 			to = append(to, run.Address{Channel: name})
 		}
 	}
-	s, stopped := h.running.Get()
+	s, stopped := h.running.Get(name)
 	health := sync.OnceValue(func() module.Health { return s.host.Health(ctx) })
 	deliveries := make([]channel.Delivery, len(to))
 	var sending sync.WaitGroup

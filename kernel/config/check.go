@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/agenc-go/agenc/core/strict"
-	"github.com/agenc-go/agenc/kernel"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 )
 
 // Errorf is for a Validate method that knows which of its keys is at fault.
@@ -19,7 +19,7 @@ func Errorf(key, format string, args ...any) error {
 
 // check returns what value's tags and Validate methods refuse, but for what only follows from the known problems.
 func check(value any, root *strict.Node, known []*strict.Problem) []*strict.Problem {
-	found := slices.Concat(kernel.Misfits(value), validate(reflect.ValueOf(value), ""))
+	found := slices.Concat(vet.Misfits(value), validate(reflect.ValueOf(value), ""))
 	found = slices.DeleteFunc(found, func(p *strict.Problem) bool {
 		return slices.ContainsFunc(known, func(k *strict.Problem) bool { return within(k.Path, p.Path) })
 	})
@@ -74,7 +74,7 @@ func members(v reflect.Value) map[string]reflect.Value {
 }
 
 func problemsIn(err error, path string) (problems []*strict.Problem) {
-	for _, part := range kernel.Unjoin(err) {
+	for _, part := range vet.Unjoin(err) {
 		p, ok := errors.AsType[*strict.Problem](part)
 		if !ok {
 			p = &strict.Problem{Err: part}

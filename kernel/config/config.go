@@ -18,7 +18,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/secret"
 	"github.com/agenc-go/agenc/core/strict"
-	"github.com/agenc-go/agenc/kernel"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 	"github.com/agenc-go/agenc/kernel/internal/yamltree"
 )
 
@@ -27,6 +27,8 @@ type File[T any] struct {
 	Path string
 	// Optional makes a file that does not exist count as an empty one.
 	Optional bool
+	// MaxBytes bounds the file: 1 MiB.
+	MaxBytes int
 
 	// Version is the configVersion that T stands for: 1. Migrations holds the step from each earlier one to the next.
 	Version    int
@@ -89,15 +91,17 @@ func (f File[T]) read() ([]byte, error) {
 		return nil, errors.Unwrap(err) // without the path, which an Error has
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, yamltree.MaxBytes+1))
+	return io.ReadAll(io.LimitReader(file, int64(f.maxBytes())+1))
 }
 
-func (f File[T]) fault(err error) error { return &Error{f.Path, kernel.Unjoin(err)} }
+func (f File[T]) maxBytes() int { return cmp.Or(f.MaxBytes, yamltree.MaxBytes) }
+
+func (f File[T]) fault(err error) error { return &Error{f.Path, vet.Unjoin(err)} }
 
 // Parse is Load for what the file might hold.
 func (f File[T]) Parse(data []byte) (*Document[T], error) {
 	doc := &Document[T]{saved: data, hidden: map[*strict.Node]bool{}}
-	text, err := yamltree.Text(data)
+	text, err := yamltree.Text(data, f.maxBytes())
 	if err == nil {
 		doc.source, err = parse(text)
 	}

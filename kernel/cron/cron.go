@@ -20,6 +20,7 @@ import (
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 	"github.com/agenc-go/agenc/kernel/workspace"
 )
 
@@ -28,7 +29,7 @@ const name = "cron"
 // Cron is a module for one agent at a time. Its methods check no role: that is for whoever serves them.
 type Cron struct {
 	cfg     atomic.Pointer[Config]
-	running live.Service[table]
+	running module.Live[table]
 }
 
 var (
@@ -54,11 +55,11 @@ func New(cfg Config) *Cron {
 
 // Reload replaces the configured jobs. One that has not changed keeps its state.
 func (c *Cron) Reload(cfg Config) error {
-	if err := live.Check(name, cfg); err != nil {
+	if err := vet.Check(name, cfg); err != nil {
 		return err
 	}
 	c.cfg.Store(&cfg)
-	if t := c.running.Load(); t != nil {
+	if t, _ := c.running.Get(name); t != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), live.ReloadTime)
 		defer cancel()
 		return t.configure(ctx, cfg)
@@ -88,7 +89,7 @@ func (c *Cron) Register(_ context.Context, host module.Host) error {
 		return err
 	}
 	return errors.Join(
-		c.running.Set(host, t),
+		c.running.Begin(host, t),
 		gateway.Frames.Add(host, c.frames()...),
 		gateway.Panels.Add(host, c.panel()),
 		live.OnBoot(host, func() {
@@ -100,7 +101,11 @@ func (c *Cron) Register(_ context.Context, host module.Host) error {
 
 // Start implements [module.Starter].
 func (c *Cron) Start(ctx context.Context) error {
-	return c.running.Load().configure(ctx, *c.cfg.Load())
+	t, err := c.running.Get(name)
+	if err != nil {
+		return err
+	}
+	return t.configure(ctx, *c.cfg.Load())
 }
 
 // Check warns of the enabled jobs whose last run went wrong.

@@ -15,7 +15,7 @@ import (
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
-	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 )
 
 // Entry is a job and how it stands.
@@ -150,7 +150,7 @@ func (t *table) remove(batch *store.Batch, doc *record) {
 
 // List returns the jobs, by name.
 func (c *Cron) List(ctx context.Context) ([]Entry, error) {
-	t, err := c.running.Get()
+	t, err := c.running.Get(name)
 	if err != nil {
 		return nil, err
 	}
@@ -166,10 +166,10 @@ func (c *Cron) List(ctx context.Context) ([]Entry, error) {
 func (c *Cron) Add(ctx context.Context, job Job) (Entry, error) {
 	cfg := c.cfg.Load()
 	job.TimeZone = cmp.Or(job.TimeZone, cfg.TimeZone)
-	if err := live.Check(name, Config{Jobs: []Job{job}}); err != nil {
+	if err := vet.Check(name, Config{Jobs: []Job{job}}); err != nil {
 		return Entry{}, run.Invalidf("%w", err)
 	}
-	t, stopped := c.running.Get()
+	t, stopped := c.running.Get(name)
 	all, err := c.List(ctx)
 	if err := cmp.Or(stopped, err); err != nil {
 		return Entry{}, err
@@ -188,7 +188,7 @@ func (c *Cron) Add(ctx context.Context, job Job) (Entry, error) {
 
 // existing is change for a job that must exist.
 func (c *Cron) existing(ctx context.Context, job string, f func(*table, *store.Batch, *record) error) (Entry, error) {
-	t, err := c.running.Get()
+	t, err := c.running.Get(name)
 	if err != nil {
 		return Entry{}, err
 	}

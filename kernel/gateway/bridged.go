@@ -10,6 +10,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/gateway"
 	"github.com/agenc-go/agenc/core/module"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 // router returns the mux that serves r: a module's route counts only where the gateway has none.
@@ -97,7 +98,7 @@ func (r *routers[T]) of(items module.Items[T], add func(*http.ServeMux, T)) *rou
 	made := &router[T]{ServeMux: http.NewServeMux(), items: items}
 	for owner, item := range items.All {
 		made.count++
-		if err := contain(func() error { // which is how a ServeMux refuses a pattern
+		if err := panics.Contain(func() error { // which is how a ServeMux refuses a pattern
 			add(made.ServeMux, item)
 			return nil
 		}); err != nil {

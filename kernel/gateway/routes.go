@@ -8,7 +8,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/gateway"
 	"github.com/agenc-go/agenc/core/identity"
-	"github.com/agenc-go/agenc/kernel/gateway/console"
+	"github.com/agenc-go/agenc/kernel/gateway/internal/console"
 )
 
 // The roles of routes, beside those of operators.

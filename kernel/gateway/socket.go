@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/gateway"
 	"github.com/agenc-go/agenc/kernel/gateway/api"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 const (
@@ -118,10 +118,10 @@ func (c *conn) receive(data []byte) bool {
 	err := json.Unmarshal(data, &frame)
 	if err != nil {
 		err = fmt.Errorf("a frame must be a JSON object whose type and id are strings: %w", err)
-	} else if err = contain(func() error { return c.handle(frame) }); err == nil {
+	} else if err = panics.Contain(func() error { return c.handle(frame) }); err == nil {
 		return true
 	}
-	if errors.Is(err, errPanic) {
+	if panics.Stack(err) != "" {
 		err = c.server.explain(c.ctx, err)
 	}
 	_ = c.write(outgoing{Type: errorFrame, ID: frame.ID, Error: err.Error()}) // a failure ends the next read
@@ -236,7 +236,7 @@ func (c *conn) Go(f func(context.Context) error) {
 		return
 	}
 	c.tasks.Go(func() {
-		if err := contain(func() error { return f(c.ctx) }); err != nil && c.ctx.Err() == nil {
+		if err := panics.Contain(func() error { return f(c.ctx) }); err != nil && c.ctx.Err() == nil {
 			c.server.log.DebugContext(c.ctx, "a socket was closed", "error", err)
 			c.close(websocket.StatusTryAgainLater, "the socket could not be kept up to date")
 		}

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/agenc-go/agenc/core/gateway"
 	"github.com/agenc-go/agenc/core/run"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 func (s *server) currentWebhooks() *router[gateway.Webhook] {
@@ -31,7 +31,7 @@ func (s *server) deliver(hook gateway.Webhook) http.HandlerFunc {
 			return
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		err = contain(func() error { return hook.Handle(r.Context(), w, r, body) })
+		err = panics.Contain(func() error { return hook.Handle(r.Context(), w, r, body) })
 		_, malformed := errors.AsType[*json.SyntaxError](err)
 		_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
 		switch {
@@ -43,15 +43,3 @@ func (s *server) deliver(hook gateway.Webhook) http.HandlerFunc {
 		}
 	}
 }
-
-// contain turns a panic in a module's handler into an error.
-func contain(f func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("%w: %v", errPanic, value)
-		}
-	}()
-	return f()
-}
-
-var errPanic = errors.New("panic")

@@ -15,7 +15,7 @@ import (
 	"github.com/agenc-go/agenc/core/schedule"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/stored"
-	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/panics"
 )
 
 // pace is when the next beat is, and the interval from which that follows.
@@ -133,8 +133,12 @@ func (h *heart) within(ctx context.Context, limit time.Duration, beat heartbeat.
 	done := make(chan heartbeat.Outcome, 1)
 	h.host.Go("the action "+a.Name, func(running context.Context) error {
 		defer context.AfterFunc(running, cancel)()
-		text, err := live.Contain(func() (string, error) { return a.Run(ctx, beat) })
-		done <- heartbeat.Outcome{Text: text, Err: err}
+		var o heartbeat.Outcome
+		o.Err = panics.Contain(func() (err error) {
+			o.Text, err = a.Run(ctx, beat)
+			return err
+		})
+		done <- o
 		return nil
 	})
 	select {

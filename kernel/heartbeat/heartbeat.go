@@ -19,6 +19,7 @@ import (
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 	"github.com/agenc-go/agenc/kernel/workspace"
 )
 
@@ -28,7 +29,7 @@ const name = "heartbeat"
 // Heartbeat is a module for one agent at a time.
 type Heartbeat struct {
 	cfg     atomic.Pointer[Config]
-	running live.Service[heart]
+	running module.Live[heart]
 }
 
 var (
@@ -56,11 +57,11 @@ func New(cfg Config) *Heartbeat {
 
 // Reload replaces the settings. A new interval counts from now.
 func (h *Heartbeat) Reload(cfg Config) error {
-	if err := live.Check(name, cfg); err != nil {
+	if err := vet.Check(name, cfg); err != nil {
 		return err
 	}
 	h.cfg.Store(&cfg)
-	if s := h.running.Load(); s != nil {
+	if s, _ := h.running.Get(name); s != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), live.ReloadTime)
 		defer cancel()
 		return s.keepPace(ctx)
@@ -90,18 +91,24 @@ func (h *Heartbeat) Register(_ context.Context, host module.Host) error {
 		return err
 	}
 	return errors.Join(
-		h.running.Set(host, s),
+		h.running.Begin(host, s),
 		tool.Offer(host, s.pollTool()),
 		live.OnBoot(host, func() { host.Defer(s.scheduler.Handle(name, s.beat)) }),
 	)
 }
 
 // Start implements [module.Starter].
-func (h *Heartbeat) Start(ctx context.Context) error { return h.running.Load().keepPace(ctx) }
+func (h *Heartbeat) Start(ctx context.Context) error {
+	s, err := h.running.Get(name)
+	if err != nil {
+		return err
+	}
+	return s.keepPace(ctx)
+}
 
 // Check warns of the actions that failed in this process's last beat.
 func (h *Heartbeat) Check(context.Context) (warnings []string, _ error) {
-	s, err := h.running.Get()
+	s, err := h.running.Get(name)
 	if err != nil {
 		return nil, err
 	}

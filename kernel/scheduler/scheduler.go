@@ -32,8 +32,8 @@ type Config struct {
 	NoSweep bool `json:"noSweep"`
 }
 
-// Module returns the module that provides [schedule.Token].
-func Module(cfg Config) module.Module { return &scheduler{cfg: cfg} }
+// New returns the module that provides [schedule.Token].
+func New(cfg Config) module.Module { return &scheduler{cfg: cfg} }
 
 type scheduler struct {
 	cfg    Config

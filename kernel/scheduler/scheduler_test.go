@@ -44,7 +44,7 @@ type worker struct {
 
 // newWorker handles each job with work, and deletes it if that succeeds.
 func newWorker(t *testing.T, db store.Store, cfg scheduler.Config, work func(context.Context) error) *worker {
-	k := kernel.New(kernel.Options{Agent: "test"}, []module.Module{storeModule{db}, scheduler.Module(cfg)})
+	k := kernel.New(kernel.Options{Agent: "test"}, []module.Module{storeModule{db}, scheduler.New(cfg)})
 	require.NoError(t, k.Start(t.Context()))
 	t.Cleanup(func() { assert.NoError(t, k.Stop(context.Background())) })
 	s, err := kernel.Resolve(k, schedule.Token)

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/agenc-go/agenc/core/run"
-	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 )
 
 // The files that hold work for the agent, and its settings.
@@ -77,7 +77,8 @@ func (w *Workspaces) Load(id string) (*Workspace, error) {
 	if err := CheckID(id); err != nil {
 		return nil, err
 	}
-	space := &Workspace{ID: id, files: map[string]string{}, cfg: w.cfg.Load(), agent: w.running.Load()}
+	running, _ := w.running.Get(name) // a workspace can be read without an agent
+	space := &Workspace{ID: id, files: map[string]string{}, cfg: w.cfg.Load(), agent: running}
 	if err := space.read(); err != nil {
 		return nil, run.Invalidf("workspace %s: %w", id, err)
 	}
@@ -168,7 +169,7 @@ func (w *Workspaces) Create(id, personalityName string) (written []string, err e
 	} else if cfg.Personality == "" {
 		cfg.Personality = "default"
 	}
-	if err := errors.Join(CheckID(id), live.Check(name, cfg)); err != nil {
+	if err := errors.Join(CheckID(id), vet.Check(name, cfg)); err != nil {
 		return nil, err
 	}
 	if cfg.Dir == "" {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/strict"
 	"github.com/agenc-go/agenc/kernel/chat/sessions"
-	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 )
 
 // Settings are what workspace.json says. What it leaves out is as the agent has it.
@@ -58,7 +58,7 @@ func (s *Settings) parse(id, text string) error {
 		return err
 	}
 	*s = file.Settings
-	return errors.Join(file.unsupported(id), live.Check(id, *s), s.Session.Validate())
+	return errors.Join(file.unsupported(id), vet.Check(id, *s), s.Session.Validate())
 }
 
 // lines holds the offset of each line's end.

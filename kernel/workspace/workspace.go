@@ -19,6 +19,7 @@ import (
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/kernel/internal/live"
+	"github.com/agenc-go/agenc/kernel/internal/vet"
 )
 
 // Default is the workspace of whatever names none. It alone needs no folder.
@@ -35,7 +36,7 @@ var Token = module.NewToken[*Workspaces]("workspaces")
 // Workspaces is a module for one agent at a time. Load, List and Create need no agent.
 type Workspaces struct {
 	cfg     atomic.Pointer[Config]
-	running live.Service[agent]
+	running module.Live[agent]
 }
 
 var _ module.Checker = (*Workspaces)(nil)
@@ -55,7 +56,7 @@ func New(cfg Config) *Workspaces {
 
 // Reload replaces the settings from the next turn on. After an error the old ones stand.
 func (w *Workspaces) Reload(cfg Config) error {
-	if err := live.Check(name, cfg); err != nil {
+	if err := vet.Check(name, cfg); err != nil {
 		return err
 	}
 	w.cfg.Store(&cfg)
@@ -84,7 +85,7 @@ func (w *Workspaces) Register(_ context.Context, host module.Host) error {
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
-	return errors.Join(w.running.Set(host, &a), Token.Provide(host, w), live.OnBoot(host, func() {
+	return errors.Join(w.running.Begin(host, &a), Token.Provide(host, w), live.OnBoot(host, func() {
 		if !w.cfg.Load().SkipBoot {
 			host.Go("running "+BootFile, func(ctx context.Context) error {
 				if err := w.each(func(space *Workspace) error { return boot(ctx, engine, space) }); err != nil && ctx.Err() == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/tool"
@@ -54,7 +55,7 @@ func TestThePromptJoinsTheFilesInOrder(t *testing.T) {
 	assert.Equal(t, "first\n\nagent\n\nüser\nnotes\n\ntools\n\nmemory", prompt)
 	assert.Contains(t, facts, "- System: ")
 
-	w.running.Store(&agent{tools: registry{names: []string{"agenc_get_task"}}})
+	require.NoError(t, w.running.Begin(coretest.NewHost(), &agent{tools: registry{names: []string{"agenc_get_task"}}}))
 	assert.Contains(t, options(t, w).Instructions, "agent\n\nchain\n\nüser")
 }
 
@@ -75,7 +76,7 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 		"toolPermissions": {"allow": ["read_*", "bash"], "deny": "read_secret",},
 		"skills": [], "capabilities": "0", "memoryNamespace": "agenc:memory:default:",
 	} // the end`})
-	w.running.Store(&agent{tools: registry{names: []string{"bash", "read_file", "read_secret", "write_file"}}})
+	require.NoError(t, w.running.Begin(coretest.NewHost(), &agent{tools: registry{names: []string{"bash", "read_file", "read_secret", "write_file"}}}))
 	assert.Equal(t, []string{"bash", "read_file"}, options(t, w).Tools)
 	space, err := w.Load(Default)
 	require.NoError(t, err)

@@ -132,18 +132,17 @@ func addTelemetry(a *Assembly, c Config) {
 	}
 }
 
-// WorkspaceDir returns the folder that holds the workspaces.
-func (c Config) WorkspaceDir() string {
+func (c Config) workspaceDir() string {
 	return cmp.Or(c.Workspace.Dir, filepath.Join(c.Home, "workspaces"))
 }
 
 func addWorkspaces(a *Assembly, c Config) {
-	if _, err := os.Stat(c.WorkspaceDir()); a.extent == Alone && err != nil && c.Workspace.Personality == "" && c.Workspace.Preamble == "" {
+	if _, err := os.Stat(c.workspaceDir()); a.extent == Alone && err != nil && c.Workspace.Personality == "" && c.Workspace.Preamble == "" {
 		return
 	}
 	section := func(next Config) workspace.Config {
 		w := next.Workspace
-		w.Dir, w.HostPath, w.Preamble = c.WorkspaceDir(), c.Workdir, cmp.Or(w.Preamble, next.Agent.Instructions, defaultInstructions)
+		w.Dir, w.HostPath, w.Preamble = c.workspaceDir(), c.Workdir, cmp.Or(w.Preamble, next.Agent.Instructions, defaultInstructions)
 		w.SkipBoot = a.extent < Serving
 		return w
 	}

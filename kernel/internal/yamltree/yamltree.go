@@ -20,15 +20,15 @@ import (
 	"github.com/agenc-go/agenc/core/strict"
 )
 
-// MaxBytes bounds a file.
+// MaxBytes is the usual bound on a file.
 const MaxBytes = 1 << 20
 
 const maxDepth = 64
 
 // Text returns a file's text, with plain line ends.
-func Text(data []byte) (string, error) {
-	if len(data) > MaxBytes {
-		return "", errors.New("it may have 1 MiB, and is larger")
+func Text(data []byte, maxBytes int) (string, error) {
+	if len(data) > maxBytes {
+		return "", fmt.Errorf("it may have %.3g MiB, and is larger", float64(maxBytes)/(1<<20))
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if valid := bytes.ToValidUTF8(data, []byte{0}); !bytes.Equal(valid, data) {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/agenc-go/agenc/core/module"
-	"github.com/agenc-go/agenc/kernel"
 	"github.com/agenc-go/agenc/kernel/config"
 	agenc "github.com/agenc-go/agenc/runtime"
 	"github.com/agenc-go/agenc/runtime/all"
@@ -33,14 +33,16 @@ func (f *findings) add(check, level, format string, args ...any) {
 
 // fail adds each of err's problems.
 func (f *findings) fail(check string, err error) {
-	problems := kernel.Unjoin(err)
 	if wrong, ok := errors.AsType[*config.Error](err); ok {
-		problems = wrong.Problems
+		err = errors.Join(wrong.Problems...)
 	} else if wrong, ok := errors.AsType[*agenc.ConfigError](err); ok {
-		problems = wrong.Problems
+		err = errors.Join(wrong.Problems...)
 	}
-	for _, problem := range problems {
-		f.add(check, broken, "%v", problem)
+	if err == nil {
+		return
+	}
+	for problem := range strings.SplitSeq(err.Error(), "\n") {
+		f.add(check, broken, "%s", problem)
 	}
 }
 
