@@ -19,7 +19,7 @@ RIVALS = $(addprefix runtime/bench/peers/,eino fantasy genkit langchaingo)
 # sibling's import through, and hide a stale go.sum.
 each = @for module in $(or $(2),$(MODULES)); do echo "$$module: $(1)"; (cd $$module && GOWORK=off $(1)) || exit; done
 
-.PHONY: help run test dist api build rings lint lint-rivals tidy test-live test-matrix test-speech test-clients desktop-image test-desktop chaos bench bench-build
+.PHONY: help run test dist api build rings lint lint-rivals tidy test-live test-matrix test-speech test-clients desktop-image test-desktop fuzz chaos soak bench bench-build
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -97,6 +97,11 @@ test-desktop: desktop-image ## Test that image, with its live view and browser. 
 	@bash .ci/install docker chromium
 	docker save --output .local/desktop.tar agenc/desktop:latest
 	AGENC_DESKTOP_IMAGE=$(CURDIR)/.local/desktop.tar go test -count=1 -v -run TheImage ./runtime/internal/acceptance/desktoptest
+
+FUZZTIME ?= 2m
+fuzz: ## Fuzz each parser for FUZZTIME=2m. What fails is kept in its package's testdata, as a test
+	@grep -rEo --include='*_test.go' '^func Fuzz\w+' $(MODULES) | while IFS=': ' read -r file _ name; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
 
 chaos: ## Kill a working agent 1,000 times, and check that nothing is lost or repeated
 	go test -count=1 -timeout 3h ./runtime/internal/acceptance/chaostest -kills 1000 -v
