@@ -17,9 +17,14 @@
 //   - outbox: replies that wait for their channel
 //   - gateway: the webhooks, socket frames and console panels that modules add
 //   - metric: counters, gauges and histograms
+//   - heartbeat: what modules do at the agent's regular look around
+//   - trace: steps of tasks that no journal holds
+//   - chain: the marketplace on Solana, without its types
+//   - peer: signed requests between agents
+//   - container: a container engine
 //   - store: the one persistence contract
 //   - schedule: durable jobs
 //   - secret: values that must reach no prompt, journal or log
-//   - rawjson: a JSON scanner and string writer for hot paths
-//   - coretest: a scripted model, a faulty Store and the conformance suites
+//   - rawjson, strict, spell, relevance and public: pure helpers that several modules share
+//   - coretest: a scripted model, a faulty Store, and a Host for a module by itself
 package core

@@ -1,6 +1,7 @@
 package coretest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -42,7 +43,7 @@ type registry struct{ entries sync.Map }
 func (r *registry) Add(tools ...tool.Tool) error {
 	for _, t := range tools {
 		spec := t.Spec()
-		if _, taken := r.entries.LoadOrStore(spec.Name, &tool.Entry{Tool: t, Spec: spec, Shape: anyShape{}}); taken {
+		if _, taken := r.entries.LoadOrStore(spec.Name, &tool.Entry{Tool: t, Spec: spec, Shape: anyShape(spec.Schema)}); taken {
 			return fmt.Errorf("two tools are named %q", spec.Name)
 		}
 	}
@@ -63,17 +64,18 @@ func (r *registry) Lookup(name string) (*tool.Entry, bool) {
 
 func (r *registry) Definitions() (defs []*model.ToolDef) {
 	for _, found := range r.entries.Range {
-		spec := found.(*tool.Entry).Spec
-		defs = append(defs, &model.ToolDef{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
+		entry := found.(*tool.Entry)
+		defs = append(defs, &model.ToolDef{Name: entry.Spec.Name, Description: entry.Spec.Description, Schema: entry.Shape.Schema()})
 	}
 	slices.SortFunc(defs, func(x, y *model.ToolDef) int { return strings.Compare(x.Name, y.Name) })
 	return defs
 }
 
-func (*registry) Shape(reflect.Type) (tool.Shape, error)      { return anyShape{}, nil }
-func (*registry) Compile(json.RawMessage) (tool.Shape, error) { return anyShape{}, nil }
+func (*registry) Shape(reflect.Type) (tool.Shape, error)             { return anyShape(""), nil }
+func (*registry) Compile(schema json.RawMessage) (tool.Shape, error) { return anyShape(schema), nil }
 
-type anyShape struct{}
+// anyShape is a schema that is held to nothing.
+type anyShape string
 
-func (anyShape) Schema() json.RawMessage        { return json.RawMessage(`{}`) }
+func (s anyShape) Schema() json.RawMessage      { return json.RawMessage(cmp.Or(s, `{"type":"object"}`)) }
 func (anyShape) Validate(json.RawMessage) error { return nil }

@@ -62,10 +62,11 @@ func (p *planner) Manifest() module.Manifest {
 
 func (p *planner) Register(_ context.Context, host module.Host) error {
 	p.host = host
-	var errs [2]error
-	p.engine, errs[0] = run.Token.Resolve(host)
-	p.tools, errs[1] = tool.RegistryToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &p.engine),
+		tool.RegistryToken.Into(host, &p.tools),
+	)
+	if err != nil {
 		return err
 	}
 	c := &p.cfg

@@ -97,12 +97,13 @@ func (h *Hub) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (h *Hub) Register(_ context.Context, host module.Host) error {
 	s := &hub{settings: &h.settings, host: host, space: store.SpaceOf(host)}
-	var errs [4]error
-	s.engine, errs[0] = run.Token.Resolve(host)
-	s.store, errs[1] = store.Token.Resolve(host)
-	s.scheduler, errs[2] = schedule.Token.Resolve(host)
-	s.model, errs[3] = model.Token.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &s.engine),
+		store.Token.Into(host, &s.store),
+		schedule.Token.Into(host, &s.scheduler),
+		model.Token.Into(host, &s.model),
+	)
+	if err != nil {
 		return err
 	}
 	s.outbox = outbox.Of(host, s.scheduler)

@@ -81,11 +81,12 @@ func (c *Cron) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (c *Cron) Register(_ context.Context, host module.Host) error {
 	t := &table{host: host, jobs: store.SpaceOf(host).Sub("jobs")}
-	var errs [3]error
-	t.engine, errs[0] = run.Token.Resolve(host)
-	t.store, errs[1] = store.Token.Resolve(host)
-	t.scheduler, errs[2] = schedule.Token.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &t.engine),
+		store.Token.Into(host, &t.store),
+		schedule.Token.Into(host, &t.scheduler),
+	)
+	if err != nil {
 		return err
 	}
 	return errors.Join(

@@ -96,12 +96,13 @@ func (g *Gateway) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (g *Gateway) Register(_ context.Context, host module.Host) error {
 	s := &server{cfg: g.cfg.withDefaults(), host: host, log: host.Logger(), mux: http.NewServeMux(), started: time.Now().UTC()}
-	var errs [4]error
-	s.engine, errs[0] = run.Token.Resolve(host)
-	s.store, errs[1] = store.Token.Resolve(host)
-	s.tools, errs[2] = tool.RegistryToken.Resolve(host)
-	s.model, errs[3] = model.Token.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &s.engine),
+		store.Token.Into(host, &s.store),
+		tool.RegistryToken.Into(host, &s.tools),
+		model.Token.Into(host, &s.model),
+	)
+	if err != nil {
 		return err
 	}
 	host.Secrets().Add(s.cfg.Secret)

@@ -83,11 +83,12 @@ func (h *Heartbeat) Manifest() module.Manifest {
 // Register implements [module.Module].
 func (h *Heartbeat) Register(_ context.Context, host module.Host) error {
 	s := &heart{cfg: &h.cfg, host: host, space: store.SpaceOf(host)}
-	var errs [3]error
-	s.engine, errs[0] = run.Token.Resolve(host)
-	s.store, errs[1] = store.Token.Resolve(host)
-	s.scheduler, errs[2] = schedule.Token.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &s.engine),
+		store.Token.Into(host, &s.store),
+		schedule.Token.Into(host, &s.scheduler),
+	)
+	if err != nil {
 		return err
 	}
 	return errors.Join(

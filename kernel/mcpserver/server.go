@@ -72,10 +72,11 @@ func (s *Server) Manifest() module.Manifest {
 func (s *Server) Register(_ context.Context, host module.Host) error {
 	svc := &service{cfg: s.cfg, host: host}
 	svc.cfg.Keep = cmp.Or(svc.cfg.Keep, 24*time.Hour)
-	var errs [2]error
-	svc.engine, errs[0] = run.Token.Resolve(host)
-	svc.registry, errs[1] = tool.RegistryToken.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &svc.engine),
+		tool.RegistryToken.Into(host, &svc.registry),
+	)
+	if err != nil {
 		return err
 	}
 	svc.mcp = sdk.NewServer(&sdk.Implementation{Name: host.Agent(), Version: release.Version()},

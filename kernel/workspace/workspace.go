@@ -78,11 +78,12 @@ func (w *Workspaces) Manifest() module.Manifest {
 func (w *Workspaces) Register(_ context.Context, host module.Host) error {
 	var a agent
 	var engine run.Engine
-	var errs [3]error
-	engine, errs[0] = run.Token.Resolve(host)
-	a.tools, errs[1] = tool.RegistryToken.Resolve(host)
-	a.model, errs[2] = model.Token.Resolve(host)
-	if err := errors.Join(errs[:]...); err != nil {
+	err := errors.Join(
+		run.Token.Into(host, &engine),
+		tool.RegistryToken.Into(host, &a.tools),
+		model.Token.Into(host, &a.model),
+	)
+	if err != nil {
 		return err
 	}
 	return errors.Join(w.running.Begin(host, &a), Token.Provide(host, w), live.OnBoot(host, func() {
