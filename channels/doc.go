@@ -4,4 +4,7 @@
 //
 //	bot := telegram.New(telegram.Config{BotToken: token, AllowedUsers: []string{"1234"}})
 //	agent, err := builder.Use(chat.New(chat.Config{}), bot).Build(ctx)
+//
+// Every platform has the same [Options], and its New returns a [Module]. Give the
+// agent a Store that lasts, and each message is answered once, through restarts.
 package channels

@@ -1,5 +1,11 @@
 // Package tools is the registry of an agent's tools. It compiles their schemas
 // and runs nothing. The built-in tools are in the packages below it.
+//
+// An agent has the registry by itself, and takes tools from its builder:
+//
+//	builder.Use(files.Module(dir)).Tools(shell.Bash(dir)).Tools(web.Tools()...)
+//
+// [Module] is for a host of your own, such as a test's.
 package tools
 
 import (

@@ -1,4 +1,10 @@
 // Package discord puts an agent on Discord, as a bot.
+//
+//	bot := discord.New(discord.Config{BotToken: token, AllowedGuilds: []string{"1234"}})
+//	builder.Use(chat.New(chat.Config{}), bot)
+//
+// It needs no public address.
+// Only those who are listed are heard, unless [channels.Options] open it.
 package discord
 
 import (

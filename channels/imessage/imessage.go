@@ -1,5 +1,11 @@
 // Package imessage puts an agent on the iMessage account of a Mac. It reads the
 // database of Messages, for which it needs cgo, and sends through osascript.
+//
+//	bot := imessage.New(imessage.Config{AllowedContacts: []string{"+12025550143"}})
+//	builder.Use(chat.New(chat.Config{}), bot)
+//
+// The process needs Full Disk Access.
+// Only those who are listed are heard, unless [channels.Options] open it.
 package imessage
 
 import (

@@ -1,4 +1,10 @@
 // Package matrix puts an agent in Matrix rooms that are not encrypted.
+//
+//	bot := matrix.New(matrix.Config{HomeserverURL: url, AccessToken: token, AllowedUsers: []string{"@name:example.org"}, AutoJoin: true})
+//	builder.Use(chat.New(chat.Config{}), bot)
+//
+// A room of two is a direct chat.
+// Only those who are listed are heard, unless [channels.Options] open it.
 package matrix
 
 import (

@@ -1,4 +1,10 @@
 // Package signal puts an agent on Signal, through the program signal-cli.
+//
+//	bot := signal.New(signal.Config{PhoneNumber: "+12025550100", AllowedNumbers: []string{"+12025550143"}})
+//	builder.Use(chat.New(chat.Config{}), bot)
+//
+// Register or link the account with signal-cli first.
+// Only those who are listed are heard, unless [channels.Options] open it.
 package signal
 
 import (

@@ -1,4 +1,10 @@
 // Package slack puts an agent on Slack, as an app in Socket Mode.
+//
+//	bot := slack.New(slack.Config{BotToken: botToken, AppToken: appToken, ChannelIDs: []string{"C012AB3CD"}})
+//	builder.Use(chat.New(chat.Config{}), bot)
+//
+// It needs no public address.
+// Only those who are listed are heard, unless [channels.Options] open it.
 package slack
 
 import (

@@ -1,4 +1,10 @@
 // Package telegram puts an agent on Telegram, as a bot.
+//
+//	bot := telegram.New(telegram.Config{BotToken: token, AllowedUsers: []string{"1234"}})
+//	builder.Use(chat.New(chat.Config{}), bot)
+//
+// It polls, and needs no public address, unless it has a [Webhook].
+// Only those who are listed are heard, unless [channels.Options] open it.
 package telegram
 
 import (

@@ -1,5 +1,9 @@
 // Package webchat is the channel for web, mobile and terminal clients. It adds
 // its frames to the gateway's WebSocket, and so needs a gateway and the chat hub.
+//
+//	builder.Use(gw, chat.New(chat.Config{}), webchat.New(webchat.Config{}))
+//
+// A client reaches only its own sessions. docs/webchat.md lists the frames.
 package webchat
 
 import (

@@ -1,4 +1,10 @@
 // Package whatsapp puts an agent on a WhatsApp Business number, through Meta's Cloud API. It needs the gateway.
+//
+//	bot := whatsapp.New(whatsapp.Config{PhoneNumberID: id, AccessToken: token, WebhookVerifyToken: verify, AppSecret: secret, AllowedNumbers: numbers})
+//	builder.Use(gw, chat.New(chat.Config{}), bot)
+//
+// Meta must be able to reach the gateway's /webhooks/whatsapp.
+// Only those who are listed are heard, unless [channels.Options] open it.
 package whatsapp
 
 import (

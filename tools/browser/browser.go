@@ -1,4 +1,9 @@
 // Package browser gives an agent a real browser: an installed Chromium or Chrome, run headless.
+//
+//	builder.Use(browser.New(browser.Config{Dir: dir})).Allow("browser_action")
+//
+// Each tool of [New] has a browser that starts empty and ends with the call.
+// [Sessions] adds browsers that keep their page and their logins, as a family of package handles.
 package browser
 
 import (

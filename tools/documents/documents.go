@@ -1,5 +1,9 @@
 // Package documents holds the options of the tools that read documents. Each
 // format comes by its own import: pdf, office, email, spreadsheet, sqlite and calendar.
+//
+//	builder.Tools(pdf.Tools(dir)...).Tools(spreadsheet.Tools(dir, documents.Timeout(time.Minute))...)
+//
+// All of them only read, and only inside dir. The content decides the format, not the name.
 package documents
 
 import (

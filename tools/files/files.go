@@ -1,4 +1,10 @@
 // Package files gives an agent tools to read, search and change files, confined to the allowed folders.
+//
+//	builder.Use(files.Module(dir)).Allow("edit_file")
+//
+// [Module] offers all of them, and [Tools] those that need no Store, as a list to
+// choose from. Reading needs no approval, and changing does unless the agent allows it.
+// A path that leads outside, by ".." or by a link, is refused.
 package files
 
 import (

@@ -4,7 +4,7 @@
 // restart. One set of tools (handle_status, handle_logs, handle_resume and
 // handle_stop) serves every family of work, and each family adds the tool that starts it:
 //
-//	builder.Use(handles.New(process.Family(bash), research.Family()))
+//	builder.Use(handles.New(process.Family(bash, logDir), research.Family()))
 //
 // A family of your own is a [Family] whose Open calls [Keep].
 package handles

@@ -1,5 +1,9 @@
 // Package macos gives an agent on a Mac applescript, jxa, open and notification.
 // It is tested against stand-ins for osascript and open, and not on a Mac.
+//
+//	builder.Use(macos.New(macos.Config{Dir: dir}))
+//
+// Scripts run outside any sandbox, and can do whatever the user can.
 package macos
 
 import (

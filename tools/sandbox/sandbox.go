@@ -3,6 +3,8 @@
 //
 // A confined command reads the machine's files, apart from the hidden ones, and
 // writes only where its mode allows. docs/sandbox.md says what each backend leaves open.
+//
+// The bash tool takes a [Config], by shell.Sandbox. For commands of your own, use [New] and [Sandbox.Start].
 package sandbox
 
 import (

@@ -1,5 +1,7 @@
 // Package shell gives an agent the bash tool.
 //
+//	builder.Tools(shell.Bash(dir, shell.Sandbox(sandbox.Config{}))).Allow("bash")
+//
 // Lists of programs prevent accidents, and only [Sandbox] isolates. Without it, a
 // command starts in the working folder and can do whatever the host process's user can.
 package shell

@@ -1,4 +1,9 @@
 // Package web gives an agent HTTP requests, page reading without a browser, and web search.
+//
+//	builder.Tools(web.Tools(web.AllowHosts("*.example.com"))...).Tools(web.Search(web.Brave{Key: key}))
+//
+// [Tools] reach every public host unless [AllowHosts] names some, and no private
+// address unless [AllowPrivate] lists it. The check is on the address that is dialled, at every redirect.
 package web
 
 import (

@@ -1,4 +1,8 @@
 // Package x gives an agent one account on X: it can post, like, repost, follow, search and read.
+//
+//	builder.Use(x.New(x.Config{ConsumerKey: key, ConsumerSecret: secret, AccessToken: token, AccessTokenSecret: tokenSecret}))
+//
+// Reading needs no approval, and writing does unless the agent allows it. It is tested against a stand-in, and not against X.
 package x
 
 import (

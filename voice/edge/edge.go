@@ -1,5 +1,9 @@
 // Package edge speaks through Microsoft Edge's online voices, which need no key.
 // The service has no public API, so the program edge-tts must be installed.
+//
+//	builder.Use(voice.New(voice.Config{Synthesizer: edge.New(edge.Config{}), Speak: voice.Always}))
+//
+// A [Client] also works without an agent. It sends the text to Microsoft.
 package edge
 
 import (
@@ -58,22 +62,27 @@ func (c *Client) Synthesize(ctx context.Context, text string, opts voice.Speakin
 }
 
 // Voices returns those of the service.
-func (c *Client) Voices(ctx context.Context) (voices []voice.Voice, _ error) {
+func (c *Client) Voices(ctx context.Context) ([]voice.Voice, error) {
 	table, err := provider.Retry(ctx, c.provider, func() ([]byte, error) { return c.run(ctx, "", "--list-voices") })
 	if err != nil {
 		return nil, err
 	}
-	for row := range strings.Lines(string(table)) {
+	voices := parseVoices(string(table))
+	if len(voices) == 0 {
+		return nil, c.provider.Errorf(nil, "%s listed no voices: it must be of version 7 or later", c.cfg.Program)
+	}
+	return voices, nil
+}
+
+func parseVoices(table string) (voices []voice.Voice) {
+	for row := range strings.Lines(table) {
 		// Such as "en-US-AriaNeural  Female  News  Positive". The head and its rule begin otherwise.
 		if cells := strings.Fields(row); len(cells) >= 2 && strings.Index(cells[0], "-") > 0 {
 			id, last := cells[0], strings.LastIndex(cells[0], "-")
 			voices = append(voices, voice.Voice{ID: id, Name: strings.TrimSuffix(id[last+1:], "Neural"), Language: id[:last], Gender: strings.ToLower(cells[1])})
 		}
 	}
-	if len(voices) == 0 {
-		return nil, c.provider.Errorf(nil, "%s listed no voices: it must be of version 7 or later", c.cfg.Program)
-	}
-	return voices, nil
+	return voices
 }
 
 func (c *Client) run(ctx context.Context, input string, args ...string) ([]byte, error) {

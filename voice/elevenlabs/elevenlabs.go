@@ -1,4 +1,9 @@
 // Package elevenlabs speaks through ElevenLabs.
+//
+//	speech := elevenlabs.New(elevenlabs.Config{APIKey: key, Voice: "George"})
+//	builder.Use(voice.New(voice.Config{Synthesizer: speech, Speak: voice.Always}))
+//
+// A [Client] also works without an agent.
 package elevenlabs
 
 import (

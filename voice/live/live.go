@@ -1,6 +1,10 @@
 // Package live holds spoken conversations between the gateway's clients and
 // xAI's realtime voice model, which can put the agent to work. What is said
 // joins the session's history, and the audio is not kept.
+//
+//	builder.Use(gw, live.New(live.Config{APIKey: key}))
+//
+// docs/voice-live.md lists the frames.
 package live
 
 import (

@@ -1,4 +1,9 @@
 // Package openai transcribes and speaks through OpenAI, or any server with its audio API.
+//
+//	speech := openai.New(openai.Config{APIKey: key})
+//	builder.Use(voice.New(voice.Config{Transcriber: speech, Synthesizer: speech, Speak: voice.InKind}))
+//
+// A [Client] also works without an agent.
 package openai
 
 import (

@@ -1,4 +1,8 @@
 // Package calendar gives an agent calendar_info and calendar_read, for ICS files.
+//
+//	builder.Tools(calendar.Tools(dir)...)
+//
+// Given a period, calendar_read lists each repeat of an event in it.
 package calendar
 
 import (

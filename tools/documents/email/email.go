@@ -1,4 +1,8 @@
 // Package email gives an agent email_message_info and email_message_extract_text, for EML files.
+//
+//	builder.Tools(email.Tools(dir)...)
+//
+// Attachments are listed, and not opened.
 package email
 
 import (

@@ -1,4 +1,8 @@
 // Package office gives an agent office_document_info and office_document_extract_text, for DOCX and ODT files.
+//
+//	builder.Tools(office.Tools(dir)...)
+//
+// A paragraph or a table row is a line. Comments and deleted text are left out.
 package office
 
 import (

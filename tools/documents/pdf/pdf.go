@@ -1,5 +1,9 @@
 // Package pdf gives an agent pdf_info and pdf_extract_text. They run PDFium as
 // WebAssembly, with no cgo, so a damaged file meets a hard limit on memory and time.
+//
+//	builder.Tools(pdf.Tools(dir)...)
+//
+// There is no OCR.
 package pdf
 
 import (

@@ -1,4 +1,8 @@
 // Package spreadsheet gives an agent spreadsheet_info and spreadsheet_read, for CSV, TSV and XLSX files.
+//
+//	builder.Tools(spreadsheet.Tools(dir)...)
+//
+// The delimiter and the header are found unaided, and cells stay the text that the user sees.
 package spreadsheet
 
 import (

@@ -1,4 +1,8 @@
 // Package sqlite gives an agent sqlite_schema and sqlite_query, which read SQLite databases and change nothing. It needs cgo.
+//
+//	builder.Tools(sqlite.Tools(dir)...)
+//
+// A call runs one statement, and cannot attach other files.
 package sqlite
 
 import (

@@ -1,6 +1,8 @@
 // Package container is two families of handles: containers from allowed images,
 // which the model knows as sandboxes, and the jobs that run in them. Another
 // module supplies the containers, such as that of package desktop/docker.
+//
+//	builder.Use(docker.New(docker.Config{}), handles.New(container.Family(container.Config{Images: images})))
 package container
 
 import (

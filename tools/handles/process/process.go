@@ -1,5 +1,7 @@
 // Package process is two families of handles: programs that run in the
 // background, and servers. They outlive the agent, and need a Unix system.
+//
+//	builder.Use(handles.New(process.Family(shell.Bash(dir), logDir))).Allow("process_start")
 package process
 
 import (

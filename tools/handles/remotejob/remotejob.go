@@ -1,5 +1,9 @@
 // Package remotejob is a family of handles: jobs that another service runs.
 // A handle follows its job by polling a URL, by callbacks, or both.
+//
+//	builder.Use(handles.New(remotejob.Family(remotejob.Callbacks("https://agent.example.com"))))
+//
+// The agent's gateway serves the callbacks. Without one, mount [Jobs] at [Path].
 package remotejob
 
 import (

@@ -1,5 +1,7 @@
 // Package research is a family of handles: notebooks in which an agent keeps
 // the sources and findings of an inquiry that outlasts its context window.
+//
+//	builder.Use(handles.New(research.Family()))
 package research
 
 import (
