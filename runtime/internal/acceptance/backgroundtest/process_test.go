@@ -119,7 +119,7 @@ func TestARealProcessIsRestartedWithItsCommand(t *testing.T) {
 			return coretest.Call("process_start", `{"label":"job","command":"test -e lives || sleep 5; echo lived >> lives"}`)
 		}
 		return working
-	})).Use(handles.Module(process.Family(shell.Bash(dir), t.TempDir()))).Allow("process_start"), background.Config{})
+	})).Use(handles.New(process.Family(shell.Bash(dir), t.TempDir()))).Allow("process_start"), background.Config{})
 	found := r.wait(r.start(background.Contract{
 		Kind: background.UntilStopped, Budget: background.Budget{Restarts: 1}, Process: &background.Process{Label: "job", Policy: background.RestartOnExit},
 	}))
