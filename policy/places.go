@@ -23,10 +23,11 @@ var (
 )
 
 func hostPattern(host string) string {
+	host = strings.TrimSuffix(host, ".")
 	if addr, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
 		return addr.Unmap().WithZone("").String()
 	}
-	return strings.TrimSuffix(strings.ToLower(host), ".")
+	return strings.ToLower(host)
 }
 
 // plainHost returns the one spelling of host, if it has one that can be relied on.

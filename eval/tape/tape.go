@@ -2,6 +2,10 @@
 // back to the real engine, offline. In a test, use package evaltest.
 //
 // Calls still pass the gate on replay, but no tool runs and no model is asked.
+//
+// Give an agent a tape from [Record], by Use and [Tape.Model], and save
+// [Tape.Trace] afterwards. Do the same with one from [Replay], and ask [Tape.Err]
+// where the run departed from it.
 package tape
 
 import (
@@ -110,7 +114,7 @@ func (t *Tape) mask(text string) string {
 	for _, pattern := range t.masks {
 		text = pattern.ReplaceAllLiteralString(text, "[masked]")
 	}
-	return t.redact(text)
+	return string([]rune(t.redact(text))) // as its file will have it: JSON replaces each byte that is not UTF-8
 }
 
 func (t *Tape) add(kind trajectory.Type, p trajectory.Payload, request []string) {

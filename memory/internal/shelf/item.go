@@ -6,6 +6,7 @@ package shelf
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"fmt"
 	"time"
 
 	"github.com/agenc-go/agenc/core/store"
@@ -66,9 +67,13 @@ func (v Vector) MarshalText() ([]byte, error) {
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (v *Vector) UnmarshalText(text []byte) error {
 	raw, err := base64.StdEncoding.AppendDecode(nil, text)
-	if err == nil {
-		*v = make(Vector, len(raw)/4)
-		_, err = binary.Decode(raw, binary.LittleEndian, []float32(*v))
+	if err != nil {
+		return err
 	}
+	if len(raw)%4 != 0 {
+		return fmt.Errorf("a vector of %d bytes is cut short", len(raw))
+	}
+	*v = make(Vector, len(raw)/4)
+	_, err = binary.Decode(raw, binary.LittleEndian, []float32(*v))
 	return err
 }

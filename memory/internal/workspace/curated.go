@@ -54,7 +54,11 @@ func (w Workspace) readCurated() (c curated, err error) {
 	if len(data) > maxCuratedBytes {
 		return c, fmt.Errorf("%s is over 1 MiB: add long texts as documents instead", path)
 	}
-	c.lines = line.FindAllString(string(data), -1)
+	return parseCurated(path, string(data))
+}
+
+func parseCurated(path, content string) (c curated, _ error) {
+	c.lines = line.FindAllString(content, -1)
 	inComment := false
 	for i, raw := range c.lines {
 		if !utf8.ValidString(raw) || strings.ContainsRune(raw, 0) {
@@ -112,6 +116,10 @@ func (w Workspace) AddFact(text string) error {
 	}
 	if content += "- " + text + ending; len(content) > maxCuratedBytes {
 		return fmt.Errorf("%s would be over 1 MiB: remove some facts", w.curatedPath())
+	}
+	// Otherwise it would be lost, or spoil the file for every reader.
+	if after, err := parseCurated(w.curatedPath(), content); err != nil || len(after.facts) != len(c.facts)+1 {
+		return fmt.Errorf("%.80q would not be read back from %s: it must be UTF-8 text, not a rule, and follow no open comment", text, w.curatedPath())
 	}
 	return replace(w.curatedPath(), content)
 }
