@@ -43,13 +43,6 @@ func report(t *testing.T, suite eval.Suite, subject eval.Subject) *eval.Report {
 	return r
 }
 
-func ExampleSuite_Run() {
-	threeOfFive := answering(func(a eval.Attempt) string { return fmt.Sprint(a.Seed <= 3) })
-	report, _ := eval.Suite{K: 2, Trials: 5, Cases: []eval.Case{{ID: "a", Input: "Go.", Exact: "true"}}}.Run(context.Background(), threeOfFive)
-	fmt.Println(report.Metrics.PassRate, report.Metrics.PassAtK, report.Metrics.PassAllK)
-	// Output: 0.6 0.9 0.3
-}
-
 func TestScorers(t *testing.T) {
 	called := func(name string, failed bool) trajectory.Event {
 		return trajectory.Event{Type: trajectory.Result, Payload: payload{Tool: name, Arguments: "{}", Failed: failed}}

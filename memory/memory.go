@@ -1,8 +1,13 @@
 // Package memory gives an agent its [store.Store].
 //
-// This package holds the module, the in-process Store and encryption. The
-// durable Stores are in memory/sqlite and memory/redis, and long-term memory in
-// memory/recall, so only those who import them link them.
+//	builder.Store(memory.Encrypted(sqlite.File("agent.db"), key))
+//
+// Without a Store an agent has [InProcess], which survives nothing. The durable
+// ones are in packages sqlite and redis, so only those who import them link
+// them, and [Encrypted] wraps any. The builder calls [Module] for you.
+//
+// Long-term memory is package recall. For data of a module's own there are
+// packages kv and thread, and for a Store of your own, storetest.
 package memory
 
 import (

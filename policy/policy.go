@@ -9,6 +9,14 @@
 //	agent, err := builder.Use(p).Build(ctx)
 //
 // It fails closed: if it cannot start, decide or record, what it guards is denied.
+//
+// An [Option] is a rule ([DenyTools], [AllowHosts]), a budget ([Spend], [Calls]),
+// a call that waits for a person ([Review]), or a [Credential], [Breaker] or
+// [Audit]. [Tenant] and [Project] tighten rules for some, and [File] reads it all
+// from YAML. Try a policy with [Policy.Simulate] or [InShadow].
+//
+// The methods of [Policy] are for operators, who hold [identity.RoleRead] and the
+// roles above it. Package audit checks an exported log anywhere.
 package policy
 
 import (

@@ -2,6 +2,9 @@
 // server, OpenAI, xAI's Grok and Ollama, alone or in a [Chain]. Package
 // anthropic adds Claude.
 //
+//	builder.Model(providers.Ollama("qwen3:8b", providers.ContextWindow(16384)))
+//	builder.Model(providers.Fallback(providers.Grok(xaiKey, ""), providers.OpenAI(openAIKey, "gpt-4.1")))
+//
 // The constructors never fail, dial or read the environment. A bad setting is
 // reported when the agent is built. Each model makes one attempt at a request;
 // [Module] puts it behind the one retry layer. Each is also a [model.Named],

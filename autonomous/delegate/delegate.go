@@ -5,6 +5,9 @@
 //
 // The model then has the tools [Tool] and [SetTool], and the tasks of its plans
 // come under the same rules. A sub-agent is an ordinary run of the engine.
+//
+// [Config] bounds what they may touch, and [Limits] how many there are and what they
+// spend. [Delegator.Run] runs a [Set] from your own code.
 package delegate
 
 import (

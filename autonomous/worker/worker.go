@@ -3,6 +3,9 @@
 //	builder.Use(protocol.New(cfg), executor.New(executor.Config{}), tasks.New(tasks.Config{}), worker.New(worker.Config{}))
 //
 // The executor finds, claims and delivers. Without one, a worker does nothing.
+//
+// [Filter] chooses the tasks. The risk of each, by [Assess], selects a [Tier] of the
+// [Verifier]. When no answer passes, nothing is delivered and [Escalated] fires.
 package worker
 
 import (

@@ -1,4 +1,6 @@
 // Package chaos puts twelve faults into the timeline's real code, and checks that each is noticed.
+//
+// [Run] needs no chain and no agent. Its report is for [gate.Mutation].
 package chaos
 
 import (

@@ -1,5 +1,8 @@
 // Package evidence packs a run or an incident as a folder that anybody can verify offline.
 //
+// [OfRun] and [OfIncident] make a [Pack]. Write it, with a [Seal] to hide who took
+// part, and whoever gets the folder calls [Verify].
+//
 // Verifying shows that the files are those of the manifest. To show that the
 // manifest is yours, keep or publish the hash that [Pack.Write] returns.
 package evidence

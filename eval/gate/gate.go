@@ -1,4 +1,9 @@
 // Package gate holds measurements to limits, so that CI fails when an agent gets worse.
+//
+//	err := gate.Gate{gate.AtLeast("pass_rate", 0.8)}.Check(report.Measurements)
+//
+// [Pipeline], [Mutation], [Delegation] and [Background] are ready-made gates. To
+// replace one of their limits, append your own.
 package gate
 
 import (

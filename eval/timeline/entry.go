@@ -1,5 +1,10 @@
 // Package timeline keeps the chain's events in their order, checks each against
 // the protocol's state machines, and compares them with what the agent believes.
+//
+// An agent's timeline comes from its eval module; [Open] makes one on any Store.
+// [Timeline.Backfill] fills and checks it, and [Timeline.Query] reads it.
+// [Timeline.Compare] holds a trace against it, and [Timeline.Incident] gathers a
+// case for package evidence.
 package timeline
 
 import (

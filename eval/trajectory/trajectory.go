@@ -1,5 +1,9 @@
-// Package trajectory is the record of what an agent did: the format, its export
-// from the journal, and the replay that folds it into a state.
+// Package trajectory is the record of what an agent did: the format, and the
+// replay that folds it into a state.
+//
+// A [Trace] comes from the eval module's Export, from a tape, or from a file by
+// [Load], which refuses one that was changed. [Trace.Replay] gives its [Outcome],
+// and [Trace.Mutants] spoils it, to show whether a suite would notice.
 package trajectory
 
 import (

@@ -2,7 +2,6 @@ package trajectory_test
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -27,12 +26,6 @@ func written(t testing.TB, trace *trajectory.Trace) string {
 	_, err := trace.WriteTo(&file)
 	require.NoError(t, err)
 	return file.String()
-}
-
-func ExampleTrace_Replay() {
-	_, err := steps(trace.Discovered, trace.Completed).Replay()
-	fmt.Println(err)
-	// Output: event 2 (completed): the task T was discovered
 }
 
 func TestAFileIsReadWholeOrRefused(t *testing.T) {

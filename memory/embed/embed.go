@@ -1,6 +1,8 @@
 // Package embed turns text into vectors, with Ollama or any server that speaks
 // OpenAI's /embeddings. The constructors never fail, dial or read the
 // environment: a bad setting is reported when the agent is built.
+//
+//	mem := recall.New(recall.Config{Embedder: embed.Ollama("nomic-embed-text")})
 package embed
 
 import (

@@ -1,4 +1,9 @@
 // Package graph keeps facts with their sources, and how they bear on one another.
+//
+// An agent's graph comes from its memory, in package recall; [Open] makes one on
+// any Store. [Graph.Put] adds a fact and [Graph.Link] relates two. [Graph.Query]
+// leaves out those that are contradicted or superseded. Confidence halves each
+// week, and [Graph.Prune] removes what has faded.
 package graph
 
 import (

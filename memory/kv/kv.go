@@ -1,4 +1,9 @@
 // Package kv is a typed key-value view on a Store.
+//
+//	stock := kv.Open[int](db, store.SpaceOf(host).Sub("stock"))
+//
+// [Map.Set] replaces a value, and may give it a time to live. Where replicas race,
+// as for a counter, pass the version from [Map.Get] to [Map.CompareAndSet].
 package kv
 
 import (

@@ -7,6 +7,10 @@
 // A person is a tenant and a caller's ID. What they say in private is recalled
 // in their other private sessions. What is said in a group, or by an anonymous
 // caller, is recalled only in the session where it was said.
+//
+// [Config] has the settings; without an embedder, search is by keyword. While the
+// agent runs, [Memory.Search] and [Memory.Remember] read and write memories,
+// [Memory.Library] holds documents, and [Memory.ForgetPerson] deletes.
 package recall
 
 import (

@@ -1,6 +1,8 @@
 // Package redis is the [store.Store] on a Redis server, version 7.0 or later,
 // which replicas on many machines can share. Redis Cluster is not supported.
 //
+//	builder.Store(redis.URL("redis://user:password@host:6379/0"))
+//
 // A commit is as durable as the server is set up to be, and the Store's Check
 // warns of the settings that can lose one.
 package redis

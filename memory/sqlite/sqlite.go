@@ -1,6 +1,10 @@
 // Package sqlite is the [store.Store] in one SQLite file. A commit is on disk
 // when it returns, and the processes of one machine may share the file.
 //
+//	builder.Store(sqlite.File("agent.db"))
+//
+// [Backup] copies it while agents use it, and [Restore] puts a copy back.
+//
 // It needs cgo. Without, it compiles, and Open says so.
 package sqlite
 

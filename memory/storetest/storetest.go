@@ -1,4 +1,7 @@
 // Package storetest is the suite that every Store must pass.
+//
+// Call [TestStore] from one test of your own Store. It has a subtest for each rule
+// of [store.Store], so a failure names the rule that was broken.
 package storetest
 
 import (

@@ -1,5 +1,10 @@
 // Package thread is a view on a Store for modules that keep messages of their
 // own. An agent's sessions are not here: they are in its journal.
+//
+//	threads := thread.Open(db, store.SpaceOf(host).Sub("threads"))
+//
+// [Threads.Add] appends, and [Threads.Read] returns the last entries with their
+// tool exchanges whole. [Threads.Query] selects by task, role and time.
 package thread
 
 import (

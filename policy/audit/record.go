@@ -3,6 +3,9 @@
 // An export is JSON Lines: a [Head], then each [Record] in order. Hashes are
 // SHA-256 and signatures HMAC-SHA256, in hex, over canonical JSON: keys sorted,
 // no white space, and no HTML escapes.
+//
+// [Verify] is all that most callers need. It takes the export and the signing key,
+// and names the first record that was changed, removed or cut off.
 package audit
 
 import (

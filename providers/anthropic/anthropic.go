@@ -1,6 +1,8 @@
 // Package anthropic connects an agent to Claude, through Anthropic's own SDK.
 // It is a package apart so that only those who import it link that.
 //
+//	builder.Model(anthropic.New(apiKey, "", anthropic.Thinking(0)))
+//
 // The SDK supplies the request's types, its headers and the API's version. Its
 // retries, its telemetry and its reading of the environment are off, and the
 // reply is read under the same timeout and limits as any other model's.

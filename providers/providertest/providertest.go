@@ -1,6 +1,9 @@
 // Package providertest has strict stand-ins for model services, so that an
 // agent can be tested through a real adapter with no key and no network.
 //
+//	server := providertest.Start(t, providertest.Chat(), providertest.Reply{Text: []string{"Hello."}})
+//	builder.Model(providers.OpenAICompatible(server.URL, "", "m"))
+//
 // A stand-in refuses any field that it does not know its service to take, and
 // a history whose calls and results do not pair. It is written from the
 // service's documents and SDK, and is no proof that the service itself agrees.

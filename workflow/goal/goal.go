@@ -1,4 +1,8 @@
 // Package goal turns an objective into a graph of tasks. It submits nothing.
+//
+// [Compile] asks a [Planner] for a [Draft], and [Build] checks one that you have.
+// Both give a [Plan], whose graph package onchain runs. That package also compiles
+// with the agent's model as the planner.
 package goal
 
 import (

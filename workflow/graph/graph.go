@@ -1,4 +1,7 @@
 // Package graph checks, orders and hashes a graph of tasks, without touching the chain.
+//
+// [Check] lists every fault. For a graph that has none, [Describe] gives its order
+// and its cost, and [Hash] a name that does not depend on the order of its parts.
 package graph
 
 import (

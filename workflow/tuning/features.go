@@ -1,5 +1,9 @@
 // Package tuning improves a graph of tasks that recurs, from how its runs went.
 // It only calculates: package onchain keeps the records.
+//
+// [Extract] turns a run into [Features], whose [Outcome] has a score. [Optimize]
+// proposes variants and chooses among those with a record. A [Rollout] gets a
+// variant its record, beside the baseline, until its verdict is due.
 package tuning
 
 import (

@@ -1,4 +1,7 @@
 // Package redistest runs a real redis-server for a test, on a loopback port of its own.
+//
+// Give the URL of what [Start] returns to redis.URL. [Server.Stop] and
+// [Server.Restart] show what an outage does.
 package redistest
 
 import (
