@@ -5,8 +5,12 @@
 //		KeyFile: "id.json",
 //	})).Build(ctx)
 //
+// [New] gives an agent the chain's tools, and [Open] gives the same [Chain] to a program that has no agent.
 // Every write has a key, under which it takes effect once. That rests on the
 // Store, so give one that outlives the process.
+//
+// Package executor earns from tasks, and package ledger is a chain for developing offline.
+// The others are the layers of a Chain, from the top: market, client, send, node and program.
 //
 // No test here has run the real program: see docs/chain.md.
 package protocol

@@ -4,7 +4,7 @@
 //	agent, err := builder.Use(protocol.New(cfg), buyer).Build(ctx)
 //	response, err := buyer.Fetch(ctx, x402.Request{URL: url, MaxPrice: 10_000})
 //
-// A [Paywall] charges for any [http.Handler], and [NewSeller] for the agent and its tools. Amounts are in base units.
+// [OpenPaywall] charges for any [http.Handler], and [NewSeller] for the agent and its tools. Amounts are in base units.
 package x402
 
 import (

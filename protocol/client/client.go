@@ -1,5 +1,6 @@
 // Package client is the AgenC program as typed operations.
 //
+// A protocol.Chain has a [Client] already, and [New] makes one. [Get] and [List] read any account.
 // Each write derives its own accounts, checks its preconditions by the chain's
 // clock, and takes effect once for its intent's key. One that the program would
 // refuse returns the [program.Error] that it would raise, inside a

@@ -1,5 +1,8 @@
 // Package content keeps the texts whose hashes are on the chain: job specs, results and skills.
 //
+// [Dir] keeps them in a folder, [HTTP] on a server such as [Handler], and [Memory] for a test.
+// The protocol's Config makes the first two from a path or a URL.
+//
 // Text is only ever fetched from a store that the operator has named, by its
 // hash. The URIs that strangers put on the chain are never followed.
 package content

@@ -1,4 +1,7 @@
 // Package jobspec hashes a job's description as the marketplace's other clients do.
+//
+// A spec is any JSON object, and [Describe] makes the simplest. The chain holds its [Hash], so
+// store its [Canonical] form for workers to check. Package market does both when it posts a task.
 package jobspec
 
 import (

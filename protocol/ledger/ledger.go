@@ -1,6 +1,8 @@
 // Package ledger is a test ledger: a Solana node in memory with the AgenC
 // program on it, for developing and testing offline.
 //
+// [New] makes one, [Ledger.Fund] pays a wallet, and [Ledger.HTTPClient] or [Serve] reaches it as a node.
+//
 // It is our model of both, and not the real program: its rules are written from
 // the program's published interface, and some are guesses. What passes here can
 // still be refused on a cluster. docs/chain-ledger.md says what is modelled.

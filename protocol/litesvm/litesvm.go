@@ -1,6 +1,15 @@
-// Package litesvm puts LiteSVM, which is Solana's own virtual machine, behind
-// JSON-RPC, for this project's tests. Signatures, blockhashes, repeats, fees and
-// the system and token programs are real there. Slots, heights and finality are ours.
+// Package litesvm puts LiteSVM, which is Solana's own virtual machine, behind JSON-RPC, for tests of code that pays.
+//
+//	svm := litesvm.Start(t)
+//	svm.Fund(key.PublicKey(), chain.SOL)
+//	url := litesvm.Node(svm.Answer).Serve(t)
+//
+// Signatures, blockhashes, repeats, fees and the system and token programs are real there. Slots,
+// heights and finality are ours, and a [Node] of your own stages faults. The AgenC program is not
+// there unless you [Chain.Load] it: package ledger has a model of it.
+//
+// It runs the command solana-node, which must be Node.js with the npm package litesvm 1.5.0 on
+// its NODE_PATH. Without that command a test is skipped, or fails if CI is set.
 package litesvm
 
 import (

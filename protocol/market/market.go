@@ -1,4 +1,10 @@
-// Package market fulfils the contracts of [chain] with a [client.Client].
+// Package market is the marketplace's common flows, in the types of package [chain], which name nothing of Solana.
+//
+// A protocol.Chain has a [Market] already, and [New] makes one of a [client.Client]. [Market.Register] comes first.
+// An employer then calls [Market.Post] and, if it reviews, [Market.Accept]; a worker calls [Market.Claim] and [Market.Answer].
+// [Market.Describe] shows a task with its texts.
+//
+// A flow may take several transactions. After an error, the same intent goes on from where it stopped.
 package market
 
 import (

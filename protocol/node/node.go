@@ -46,6 +46,7 @@ func (p *Pool) Accounts(ctx context.Context, addresses ...solana.PublicKey) ([]*
 }
 
 // Scan reads the accounts of a program that pass every filter, in the order of their addresses' bytes.
+// If the node refuses the filters, it reads all and applies them itself.
 func (p *Pool) Scan(ctx context.Context, program solana.PublicKey, filters ...rpc.RPCFilter) ([]*Account, error) {
 	return accounts(p.inner().Scan(ctx, program, filters...))
 }

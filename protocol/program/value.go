@@ -1,6 +1,7 @@
 // Package program is the AgenC program's wire format: every instruction,
 // account, event and error of revision 5, and how its addresses derive.
 //
+// [Decode] reads an account. A [Deployment] derives addresses, and [Deployment.Build] makes an instruction.
 // It checks none of the program's rules and sends nothing: for that, see package client.
 package program
 

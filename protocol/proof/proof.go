@@ -1,5 +1,8 @@
 // Package proof computes the commitments of a private task, and asks a RISC Zero prover to seal them.
 //
+// A task's creator fixes its output by a [Constraint]. A worker's [Witness] gives the
+// [Journal], which is public, and [Prover.Prove] has it sealed.
+//
 // The live program cannot settle with a proof, so a seal is of use only off the chain.
 package proof
 

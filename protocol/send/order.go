@@ -1,4 +1,12 @@
 // Package send signs each write once, and sees it through.
+//
+// Most programs need only its [Limits], for the protocol's Config. A [Sender] simulates a write,
+// holds it to those caps and to the policy, signs it, and stores the bytes before they leave.
+// It then sends those same bytes until the outcome is certain. So a write that is asked for again
+// under its key, after a crash or on another replica, takes effect once.
+//
+// [Sender.Wallet] makes transfers, and [Sender.Send] takes instructions of your own. After
+// [chain.ErrOutcomeUnknown], ask again with the same key: any other error had no effect beyond a fee.
 package send
 
 import (

@@ -1,4 +1,8 @@
 // Package wallet holds the keys that sign transactions.
+//
+// [ReadKey] reads a key file of the Solana CLI, and [NewKey] makes a key. For one that is kept
+// elsewhere, implement [Signer]. [Address] and [ParseAddress] convert between solana-go's
+// addresses and those of package [chain].
 package wallet
 
 import (

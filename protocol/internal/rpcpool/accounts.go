@@ -1,6 +1,7 @@
 package rpcpool
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/binary"
@@ -116,7 +117,25 @@ func (e *Endpoint) Accounts(ctx context.Context, since uint64, addresses []solan
 }
 
 // Scan reads the accounts of a program that pass every filter, in the order of their addresses' bytes.
-func (p *Pool) Scan(ctx context.Context, program solana.PublicKey, filters ...rpc.RPCFilter) (found []*Account, _ error) {
+// If the node refuses the filters, it reads all and applies them itself.
+func (p *Pool) Scan(ctx context.Context, program solana.PublicKey, filters ...rpc.RPCFilter) ([]*Account, error) {
+	found, err := p.scan(ctx, program, filters)
+	if _, refused := errors.AsType[*Error](err); !refused || len(filters) == 0 {
+		return found, err
+	}
+	found, err = p.scan(ctx, program, nil)
+	return slices.DeleteFunc(found, func(a *Account) bool { return slices.ContainsFunc(filters, a.fails) }), err
+}
+
+func (a *Account) fails(filter rpc.RPCFilter) bool {
+	size := uint64(len(a.Data))
+	if m := filter.Memcmp; m != nil && (m.Offset > size || !bytes.HasPrefix(a.Data[m.Offset:], m.Bytes)) {
+		return true
+	}
+	return filter.DataSize != 0 && filter.DataSize != size
+}
+
+func (p *Pool) scan(ctx context.Context, program solana.PublicKey, filters []rpc.RPCFilter) (found []*Account, _ error) {
 	const method = "getProgramAccounts"
 	options := readSince(p.Slot())
 	options.WithContext, options.Filters = true, filters

@@ -85,6 +85,23 @@ func TestScan(t *testing.T) {
 	})
 }
 
+func TestFiltersThatANodeRefusesAreAppliedHere(t *testing.T) {
+	var entries []string
+	for i, data := range []string{"ab", "abc", "axc", ""} {
+		entries = append(entries, fmt.Sprintf(`{"pubkey":"%s","account":%s}`, solana.PublicKey{byte(i)}, account([]byte(data))))
+	}
+	n := connect(t, rpcpool.Config{}, func(c call) (*http.Response, error) {
+		if strings.Contains(string(c.Params[1]), "filters") {
+			return refusal(-32602)(c)
+		}
+		return result(at(1, entries...))(c)
+	}, reset)
+	found, err := n.Scan(t.Context(), solana.TokenProgramID, rpc.RPCFilter{DataSize: 3}, rpc.RPCFilter{Memcmp: &rpc.RPCFilterMemcmp{Offset: 1, Bytes: []byte("b")}})
+	require.NoError(t, err)
+	require.Len(t, found, 1)
+	require.Equal(t, "abc", string(found[0].Data))
+}
+
 func FuzzAReplyIsUsedOrUnreachable(f *testing.F) {
 	good := account([]byte("data"))
 	for _, seed := range []string{
