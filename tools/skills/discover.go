@@ -26,14 +26,14 @@ type Config struct {
 	// Dirs are searched in order, and the built-in skills last. The first skill of a name wins.
 	Dirs      []string `json:"dirs" validate:"dive,required"`
 	NoBuiltIn bool     `json:"noBuiltIn"`
-	// Capabilities and Channels are the agent's, which a skill may require.
+	// Capabilities and Channels are the agent's, which a skill may require. A running agent adds the channels that it has.
 	Capabilities uint64   `json:"capabilities"`
 	Channels     []string `json:"channels"`
 	// Tokens bounds the list of skills in a prompt: 4,000. Refresh is how long the list is cached: 60 s.
 	Tokens  int           `json:"tokens" validate:"gte=0"`
 	Refresh time.Duration `json:"refresh" validate:"gte=0"`
 
-	hasTool func(name string) bool // nil outside an agent
+	hasTool, hasChannel func(name string) bool // nil outside an agent
 }
 
 // Entry is a skill where it was found.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agenc-go/agenc/core/channel"
 	"github.com/agenc-go/agenc/core/hook"
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/module"
@@ -53,6 +54,10 @@ func (l *library) Register(_ context.Context, host module.Host) error {
 	}
 	l.hooks, l.cfg.hasTool = host.Hooks(), func(name string) bool {
 		_, found := tools.Lookup(name)
+		return found
+	}
+	l.cfg.hasChannel = func(name string) bool {
+		_, found := channel.Channels.Of(host).Find(name)
 		return found
 	}
 	load := tool.New(loadTool, "Get the instructions of a skill, or one of its files.", l.load).ReadOnly().Essential()

@@ -84,7 +84,7 @@ func (r Requirements) unmet(cfg Config) (reasons []string) {
 		lack("it is only for %s", strings.Join(r.OS, ", "))
 	}
 	for _, channel := range r.Channels {
-		if !slices.Contains(cfg.Channels, channel) {
+		if !slices.Contains(cfg.Channels, channel) && (cfg.hasChannel == nil || !cfg.hasChannel(channel)) {
 			lack("the agent lacks the channel %s", channel)
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/agenc-go/agenc/core/channel"
+	"github.com/agenc-go/agenc/core/coretest"
 )
 
 const sample = `---
@@ -135,4 +138,23 @@ func TestInstallingIsWholeAndOverwritesNothing(t *testing.T) {
 	require.NoError(t, Uninstall(dir, "tidy"))
 	assert.FileExists(t, filepath.Join(source, "SKILL.md"))
 	assert.ErrorContains(t, Uninstall(dir, ".."), "no skill named")
+}
+
+type telegram struct{ channel.Channel }
+
+func (telegram) Name() string { return "telegram" }
+
+func TestASkillKnowsTheChannelsOfItsAgent(t *testing.T) {
+	dir, host := t.TempDir(), coretest.NewHost()
+	defer host.Close()
+	for _, name := range []string{"telegram", "slack"} {
+		_, err := Import(dir, strings.NewReader("---\nname: "+name+"\ndescription: d\nmetadata: {agenc: {requires: {channels: "+name+"}}}\n---\nSteps."))
+		require.NoError(t, err)
+	}
+	require.NoError(t, host.Boot(t.Context(), New(Config{Dirs: []string{dir}})))
+	require.NoError(t, channel.Channels.Add(host, telegram{}))
+	_, err := host.Call(t.Context(), "load_skill", `{"name": "telegram"}`)
+	require.NoError(t, err)
+	_, err = host.Call(t.Context(), "load_skill", `{"name": "slack"}`)
+	require.ErrorContains(t, err, "lacks the channel slack")
 }

@@ -62,7 +62,7 @@ type userRef struct {
 var (
 	link  = regexp.MustCompile(`https?://\S*[^\s.,;:!?)]`)
 	emoji = regexp.MustCompile(`[\x{1F1E6}-\x{1F1FF}]{2}|[#*0-9]\x{FE0F}?\x{20E3}|` +
-		`[\x{2190}-\x{2BFF}\x{1F000}-\x{1FAFF}](?:[\x{FE0F}\x{1F3FB}-\x{1F3FF}\x{E0020}-\x{E007F}]|\x{200D}.)*`)
+		`[\x{2190}-\x{2BFF}\x{1F000}-\x{1FAFF}](?:[\x{FE0F}\x{1F3FB}-\x{1F3FF}\x{E0020}-\x{E007F}]|\x{200D}[\x{2190}-\x{2BFF}\x{1F000}-\x{1FAFF}])*`)
 )
 
 // weigh counts characters as X does: a link is 23, and an emoji or a character of an East Asian script is 2.

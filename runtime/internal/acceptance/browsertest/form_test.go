@@ -24,6 +24,7 @@ import (
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
+	"github.com/agenc-go/agenc/policy"
 	agenc "github.com/agenc-go/agenc/runtime"
 	"github.com/agenc-go/agenc/tools/browser"
 	"github.com/agenc-go/agenc/tools/handles"
@@ -143,4 +144,27 @@ func TestASessionWaitsForApprovalAcrossARestart(t *testing.T) {
 	require.Len(t, kept(), 1)
 	require.NoError(t, agent.Session("a").Forget(ctx))
 	assert.Empty(t, kept())
+}
+
+func TestThePolicyBindsAPageAndItsCredentialsStayOut(t *testing.T) {
+	t.Setenv("BROWSER_TEST_TOKEN", "token-for-the-tests")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.NotEqual(t, "/picture", r.URL.Path)
+		// The picture is on this very server, under a name that the policy does not allow.
+		_, _ = fmt.Fprintf(w, "<p>[%s]<img src=//%s/picture>", r.Header.Get("Authorization"), strings.Replace(r.Host, "127.0.0.1", "localhost", 1))
+	}))
+	defer server.Close()
+	address := server.Listener.Addr().String()
+	both := []string{address, strings.Replace(address, "127.0.0.1", "localhost", 1)}
+	m := coretest.Script(coretest.Call("browser_action", `{"url":"`+server.URL+`"}`), coretest.Say("Seen."))
+	agent := build(t, agenc.NewAgentBuilder("reader").Model(m).Allow("browser_action").Use(
+		browser.New(browser.Config{Dir: t.TempDir(), AllowHosts: both, AllowPrivate: both}),
+		policy.New(policy.AllowHosts("127.0.0.1"), policy.Credential{
+			Name: "crm", Env: "BROWSER_TEST_TOKEN", Domains: []string{"127.0.0.1"}, Tools: []string{"browser_*"},
+		}),
+	))
+	res, err := agent.Run(t.Context(), "Look.")
+	require.NoError(t, err)
+	assert.Contains(t, res.Calls[0].Result, "network_access_denied")
+	assert.Contains(t, res.Calls[0].Result, "Text:\n[]")
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -130,7 +131,15 @@ func TestDesktopsArePrivateLimitedAndAdoptedAgain(t *testing.T) {
 	assert.Contains(t, forked.Stderr, "can't fork")
 	assert.Less(t, len(forked.Stdout), 64)
 
-	chatWith(t, agent, "dead").bash("true")
+	var first sync.WaitGroup
+	for range 10 {
+		first.Go(func() {
+			_, err := desktops.Open(t.Context(), identity.Scope{Tenant: identity.DefaultTenant, Session: "dead"}, desktop.Size{})
+			assert.NoError(t, err)
+		})
+	}
+	first.Wait()
+	require.Len(t, e.containers(), 3, "ten first calls share one")
 	scope := identity.Scope{Tenant: identity.DefaultTenant}
 	before := must(desktops.List(t.Context(), scope))
 	require.NoError(t, agent.Close(t.Context()))

@@ -18,6 +18,8 @@ import (
 
 	"github.com/agenc-go/agenc/memory/sqlite"
 	"github.com/agenc-go/agenc/policy"
+	"github.com/agenc-go/agenc/tools/handles"
+	"github.com/agenc-go/agenc/tools/handles/remotejob"
 	"github.com/agenc-go/agenc/tools/web"
 )
 
@@ -59,5 +61,28 @@ func TestAnEchoedCredentialAppearsNowhere(t *testing.T) {
 	require.True(t, bytes.Contains(database, []byte("token [redacted]")))
 	for where, text := range map[string]string{"audit log": records, "prompts": string(prompts), "database": string(database), "logs": logs.String()} {
 		assert.False(t, strings.Contains(text, token), where)
+	}
+}
+
+func TestARemoteJobIsPolledUnderThePolicy(t *testing.T) {
+	t.Setenv("POLICY_TEST_TOKEN", "token-for-the-tests")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/moved" { // to this very server, under a name that is not allowed
+			http.Redirect(w, r, "http://"+strings.Replace(r.Host, "127.0.0.1", "localhost", 1), http.StatusFound)
+			return
+		}
+		fmt.Fprintf(w, `{"state": "running", "message": "signed in: %v"}`, r.Header.Get("Authorization") == "Bearer token-for-the-tests")
+	}))
+	defer server.Close()
+	p := policy.New(policy.AllowHosts("127.0.0.1"), policy.Credential{
+		Name: "farm", Env: "POLICY_TEST_TOKEN", Domains: []string{"127.0.0.1"}, Tools: []string{"handle_*"},
+	})
+	address := server.Listener.Addr().String()
+	jobs := remotejob.Family(remotejob.AllowPrivate(address, strings.Replace(address, "127.0.0.1", "localhost", 1)))
+	chat := build(t, with(p).Use(handles.New(jobs)).Allow("remote_job_start")).Session("s")
+
+	for label, want := range map[string]string{"film": "signed in: true", "moved": "network_access_denied"} {
+		told(t, chat, fmt.Sprintf(`remote_job_start {"statusUrl":"%s/%s","label":%[2]q}`, server.URL, label))
+		assert.Contains(t, told(t, chat, `handle_status {"id":"`+label+`"}`), want)
 	}
 }

@@ -2,6 +2,7 @@ package skilltest
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/chain"
+	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
 	"github.com/agenc-go/agenc/protocol/wallet"
@@ -62,4 +64,33 @@ func TestASubscriptionOnTwoReplicas(t *testing.T) {
 		after(30*day, true, 2, nil)
 		after(time.Hour, false, 2, nil)
 	})
+}
+
+func TestASkillsTextIsWithheldUntilItIsPaidForAndItsUseIsCounted(t *testing.T) {
+	s, key, dir, ctx := newScene(t), wallet.NewKey(), t.TempDir(), t.Context()
+	_, err := skills.Import(dir, strings.NewReader(haiku))
+	require.NoError(t, err)
+	billing := monetization.New(monetization.Config{Treasury: addressOf(wallet.NewKey()), Plans: map[string]monetization.Plan{
+		"haiku": {Developer: addressOf(wallet.NewKey()), Monthly: chain.SOL / 10},
+	}})
+	count := agenc.NewTool("haiku_count", "Count.", func(context.Context, struct{}) (string, error) { return "17", nil })
+	agent := build(t, puppet().Tools(count).Use(s.chainOf(key), billing, skills.New(skills.Config{Dirs: []string{dir}})))
+	use := call("load_skill", args{"name": "haiku"}) + call("haiku_count", args{})
+
+	_, err = billing.Subscribe(ctx, "", "haiku", monetization.Monthly)
+	require.ErrorIs(t, err, chain.ErrFunds)
+	for _, got := range results(t, agent.Session("unpaid"), use) {
+		assert.Contains(t, got, "no subscription")
+	}
+
+	s.Fund(key.PublicKey(), chain.SOL)
+	approve(t, agent, asked(t, agent.Session("paying"), call("skill_subscribe", args{"skill": "haiku", "period": "monthly"})))
+	assert.Equal(t, []string{"Count the syllables.", "17"}, results(t, agent.Session("paid"), use))
+	stats, err := billing.Stats(ctx, "haiku")
+	require.NoError(t, err)
+	assert.Equal(t, 2, stats.Calls)
+	assert.EqualValues(t, chain.SOL/10, stats.Revenue[""])
+
+	require.NoError(t, agent.Close(ctx))
+	require.ErrorIs(t, billing.Access(ctx, "", "haiku"), module.ErrUnavailable)
 }
