@@ -301,3 +301,11 @@ func FuzzSet(f *testing.F) {
 		}
 	})
 }
+
+func TestAColonInAListWithinBracesIsText(t *testing.T) {
+	doc := load(t, "free: {a: [http://h:1/x, 22:00, m:n:3b, b: c, \"d\":e, {f:g}], h: {i: j}}")
+	want := `{"a": ["http://h:1/x", "22:00", "m:n:3b", {"b": "c"}, {"d": "e"}, {"f": "g"}], "h": {"i": "j"}}`
+	got, err := json.Marshal(doc.Value.Free)
+	require.NoError(t, err)
+	assert.JSONEq(t, want, string(got))
+}

@@ -123,6 +123,9 @@ func (a anchors) convert(from ast.Node) *strict.Node {
 	case *ast.SequenceNode:
 		n.Kind = strict.List
 		for _, item := range from.Values {
+			if from.IsFlowStyle {
+				item = rejoined(item)
+			}
 			n.Items = append(n.Items, a.convert(item))
 		}
 	case *ast.MappingNode:
@@ -141,4 +144,20 @@ func (a anchors) convert(from ast.Node) *strict.Node {
 		n.Kind, n.Text = strict.Invalid, "it is not plain text, a number, a list or keys with values: put it in quotes"
 	}
 	return n
+}
+
+// rejoined mends the parser, which takes the item in {a: [host:80]} for a key with a value.
+func rejoined(item ast.Node) ast.Node {
+	m, ok := item.(*ast.MappingNode)
+	if !ok || len(m.Values) != 1 || m.Start.Type == token.MappingStartType {
+		return item
+	}
+	key, value := m.Values[0].Key.GetToken(), m.Values[0].Value.GetToken()
+	if key.Indicator != token.NotIndicator || value.Indicator != token.NotIndicator ||
+		value.Type == token.ImplicitNullType || !strings.HasPrefix(value.Origin, value.Value) {
+		return item
+	}
+	whole := ast.String(key)
+	whole.Value += ":" + value.Value
+	return whole
 }
