@@ -107,6 +107,9 @@ chaos: ## Kill a working agent 1,000 times, and check that nothing is lost or re
 	go test -count=1 -timeout 3h ./runtime/internal/acceptance/chaostest -kills 1000 -v
 	go test -count=1 -timeout 1h ./runtime/internal/acceptance/fleettest -run Fleet -runs 1000 -v
 
+soak: ## Load a daemon with every module on for 30 minutes, through kills, and check that it does not grow
+	go test -count=1 -timeout 1h ./runtime/internal/acceptance/releasetest -run Soak -soak 30m -life 20s -v
+
 BIN ?= .local/bench
 bin = $(abspath $(BIN))
 PEERS = $(notdir $(wildcard runtime/bench/peers/*))
