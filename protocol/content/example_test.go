@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"net/http/httptest"
 
 	"github.com/agenc-go/agenc/core/chain"
@@ -19,7 +18,7 @@ func Example() {
 
 	spec := []byte(`{"description":"Count the pears."}`)
 	if _, err := ours.Put(ctx, spec); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	theirs := content.HTTP{URL: server.URL}

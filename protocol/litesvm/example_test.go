@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log"
 	"net/http/httptest"
 	"sync/atomic"
 	"time"
@@ -26,7 +25,7 @@ func ExampleNode() {
 
 	pool, err := node.New(node.Config{URLs: []string{server.URL}, Backoff: time.Millisecond})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	slot, err := pool.RPC().GetSlot(context.Background(), "")
 	fmt.Println(slot, err, "after", requests.Load(), "requests")

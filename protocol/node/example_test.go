@@ -3,7 +3,6 @@ package node_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 
@@ -24,11 +23,11 @@ func Example() {
 
 	pool, err := node.New(node.Config{URLs: []string{down.URL, up.URL}, Retries: -1, UnhealthyAfter: 1})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	accounts, err := pool.Accounts(context.Background(), address)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(accounts[0].Lamports, "lamports")
 	for _, status := range pool.Health() {
