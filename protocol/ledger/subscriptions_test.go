@@ -47,7 +47,7 @@ type listener struct {
 }
 
 func listen(t *testing.T, l *ledger.Ledger, address solana.PublicKey) listener {
-	conn, _, err := websocket.Dial(t.Context(), "wss://ledger.invalid", &websocket.DialOptions{HTTPClient: l.HTTPClient()})
+	conn, _, err := websocket.Dial(t.Context(), "wss://ledger.invalid", &websocket.DialOptions{HTTPClient: l.HTTPClient()}) //nolint:bodyclose // the socket owns it
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.CloseNow() })
 	s := listener{t, conn}
