@@ -158,9 +158,10 @@ func (r ApprovalRule) By(roles ...string) ApprovalRule {
 	return r
 }
 
-// Over spares calls in which the named argument is a whole number no greater than amount.
-func (r ApprovalRule) Over(argument string, amount Lamports) ApprovalRule {
-	r.Amount, r.Above = argument, &amount
+// Over spares calls in which the named argument is a whole number no greater than
+// amount, in the argument's own unit, such as cents or lamports.
+func (r ApprovalRule) Over(argument string, amount uint64) ApprovalRule {
+	r.Amount, r.Above = argument, new(Lamports(amount))
 	return r
 }
 

@@ -73,6 +73,7 @@ func (b *rulebook) prune(ctx context.Context) (int64, error) {
 	return b.log.Prune(ctx, auditlog.Retention{Age: b.Audit.MaxAge, Count: b.Audit.MaxRecords, Archive: b.Audit.Archive})
 }
 
+// keepPruning is no chore of the Scheduler, which would write its job each minute even with nothing to prune.
 func (e *enforcer) keepPruning(ctx context.Context) error {
 	for ticks := time.Tick(pruneEvery); ; {
 		select {

@@ -54,7 +54,7 @@ func (w Workspace) readCurated() (c curated, err error) {
 	if len(data) > maxCuratedBytes {
 		return c, fmt.Errorf("%s is over 1 MiB: add long texts as documents instead", path)
 	}
-	return parseCurated(path, string(data))
+	return parseCurated(path, strings.TrimLeft(string(data), "\uFEFF")) // or an edit would change its first line
 }
 
 func parseCurated(path, content string) (c curated, _ error) {

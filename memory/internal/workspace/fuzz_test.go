@@ -15,6 +15,7 @@ func FuzzCuratedFacts(f *testing.F) {
 	f.Add("\ufeff# Facts\r\n- one\r\n  goes on\r\n<!-- a\r\nnote -->\r\n2) two", "three")
 	f.Add("<!-- never closed\n", "a fact")
 	f.Add("", "---")
+	f.Add("\ufeff\ufeff# Facts", "a fact")
 	f.Add("", "a\x00\xff")
 	w := At(f.TempDir())
 	f.Fuzz(func(t *testing.T, file, fact string) {
