@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/autonomous/goals"
 	"github.com/agenc-go/agenc/core/coretest"
@@ -19,7 +18,7 @@ func Example() {
 	ctx, host, queue := context.Background(), coretest.NewHost(), goals.New(goals.Config{})
 	defer host.Close()
 	if err := errors.Join(run.Token.Provide(host, idleEngine{}), host.Boot(ctx, queue)); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	goal, err := queue.Add(ctx, goals.Goal{Text: "Tidy the changelog."})

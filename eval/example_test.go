@@ -3,7 +3,6 @@ package eval_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/eval"
@@ -26,7 +25,7 @@ func ExampleSuite_Run() {
 	suite := eval.Suite{K: 2, Trials: 5, Cases: []eval.Case{{ID: "peru", Input: "What is the capital of Peru?", Contains: eval.List{"Lima"}}}}
 	report, err := suite.Run(context.Background(), subject)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(report.Metrics.PassRate, report.Metrics.PassAtK, report.Metrics.PassAllK)
 	fmt.Println(report.Cases[0].Trials[4].Why())

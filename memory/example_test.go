@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"log"
 	"strings"
 
 	"github.com/agenc-go/agenc/core/store"
@@ -19,12 +18,12 @@ func ExampleEncrypted() {
 
 	db, err := memory.Encrypted(store.Borrow(disk), key).Open(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	var batch store.Batch
 	batch.Put("notes/safe", store.Absent, []byte("the code is 4711"))
 	if err := db.Commit(ctx, &batch); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	read, _ := db.Get(ctx, "notes/safe")
 	raw, _ := disk.Get(ctx, "notes/safe")

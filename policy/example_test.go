@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/identity"
@@ -26,10 +25,10 @@ func Example() {
 	}
 	act := func(context.Context, order) (string, error) { return "done", nil }
 	if err := errors.Join(tool.Offer(host, tool.New("refund", "Refund.", act), tool.New("wipe", "Wipe.", act)), model.Token.Provide(host, coretest.Script())); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if err := host.Boot(ctx, p); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	operator := identity.Caller{ID: "rita", Roles: []string{identity.RoleRead}}

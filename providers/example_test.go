@@ -3,7 +3,6 @@ package providers_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -29,7 +28,7 @@ func ExampleOpenAICompatible() {
 	req := &model.Request{Messages: []*model.Message{{Role: model.User, Text: "What is the capital of Peru?"}}}
 	res, err := m.Generate(context.Background(), req, func(d model.Delta) { fmt.Printf("%q\n", d.Text) })
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(res.Message.Text, res.Finish, res.Usage.Total())
 	// Output:
@@ -53,7 +52,7 @@ func ExampleFallback() {
 	for range 2 {
 		res, err := m.Generate(context.Background(), req, func(model.Delta) {})
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		fmt.Println(res.Message.Text)
 	}

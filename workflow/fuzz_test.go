@@ -21,7 +21,8 @@ func FuzzWebhookHeaders(f *testing.F) {
 		header := http.Header{
 			"Authorization": {authorization}, "Webhook-Id": {id}, "Webhook-Signature": {signature}, "Webhook-Timestamp": {fmt.Sprint(time.Now().Unix())},
 		}
-		_, proved := (&Webhook{Token: key}).admit(header, body)
+		delivery, proved := (&Webhook{Token: key}).admit(header, body)
+		require.NotEmpty(t, delivery)
 		scheme, ends := strings.CutSuffix(authorization, " "+key)
 		require.Equal(t, ends && strings.EqualFold(scheme, "bearer"), proved)
 		_, proved = (&Webhook{Secret: key}).admit(header, body)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/autonomous/background"
 	"github.com/agenc-go/agenc/core/coretest"
@@ -20,7 +19,7 @@ func Example() {
 	ctx, host, runs := context.Background(), coretest.NewHost(), background.New(background.Config{})
 	defer host.Close()
 	if err := errors.Join(run.Token.Provide(host, idleEngine{}), host.Boot(ctx, runs)); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	ann, bob := identity.Scope{Caller: identity.Caller{ID: "ann"}}, identity.Scope{Caller: identity.Caller{ID: "bob"}}
 
@@ -28,7 +27,7 @@ func Example() {
 		Objective: "Publish the report.", Checks: []background.Check{{Tool: "publish"}},
 	}})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(r.State, r.Request.Kind, r.Request.Budget.Runtime)
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/autonomous/delegate"
 	"github.com/agenc-go/agenc/core/coretest"
@@ -21,16 +20,16 @@ func Example() {
 	ctx, host := context.Background(), coretest.NewHost()
 	defer host.Close()
 	if err := errors.Join(run.Token.Provide(host, idleEngine{}), model.Token.Provide(host, coretest.Script())); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if err := host.Boot(ctx, delegate.New(delegate.Config{Hosts: []string{"*.example.com"}})); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	_, refusal := host.Call(ctx, delegate.Tool, `{"task":"Check the prices.","hosts":["example.org"],"timeout":"300"}`)
 	var outcome delegate.Outcome
 	if err := json.Unmarshal([]byte(refusal.Error()), &outcome); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(outcome.Status)
 	fmt.Println(outcome.Reason)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/autonomous/goals"
 	"github.com/agenc-go/agenc/core/coretest"
@@ -18,7 +17,7 @@ func ExampleQueue() {
 	ctx, host, queue := context.Background(), coretest.NewHost(), goals.New(goals.Config{Live: 2})
 	defer host.Close()
 	if err := errors.Join(run.Token.Provide(host, idleEngine{}), host.Boot(ctx, queue)); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	for _, goal := range []goals.Goal{
@@ -32,7 +31,7 @@ func ExampleQueue() {
 	}
 	waiting, err := queue.List(ctx, "")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, goal := range waiting {
 		fmt.Println(goal.Priority, goal.Text)

@@ -3,7 +3,6 @@ package evidence_test
 import (
 	"bytes"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 
@@ -16,13 +15,13 @@ func Example() {
 	session.Add(trajectory.Event{Type: trajectory.Message, Payload: trajectory.Payload{Text: "Write to ann@example.com."}})
 	parent, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	dir := filepath.Join(parent, "pack")
 
 	written, err := evidence.OfRun(session).Write(dir, &evidence.Seal{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	verified, err := evidence.Verify(os.DirFS(dir))
 	fmt.Println(verified.Hash == written.Hash, err)
@@ -31,7 +30,7 @@ func Example() {
 	events, _ := os.ReadFile(path)
 	fmt.Println("names the owner:", bytes.Contains(events, []byte("ann@")))
 	if err := os.WriteFile(path, bytes.Replace(events, []byte("Write"), []byte("Wrote"), 1), 0o600); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	_, err = evidence.Verify(os.DirFS(dir))
 	fmt.Println(err)

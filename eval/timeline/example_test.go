@@ -3,7 +3,6 @@ package timeline_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/store/memstore"
@@ -24,7 +23,7 @@ func Example() {
 
 	query, err := timeline.ParseQuery("slotRange=15-")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for entry, err := range line.Query(ctx, query) {
 		fmt.Println(entry.Slot, entry.Type, err)

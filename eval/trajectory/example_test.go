@@ -2,7 +2,6 @@ package trajectory_test
 
 import (
 	"fmt"
-	"log"
 	"strings"
 
 	"github.com/agenc-go/agenc/core/trace"
@@ -30,7 +29,7 @@ func ExampleRead() {
 	var file strings.Builder
 	_, err := t.WriteTo(&file)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	_, err = trajectory.Read(strings.NewReader(strings.Replace(file.String(), "$20", "$90", 1)))
 	fmt.Println(err)

@@ -3,7 +3,6 @@ package graph_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/core/store/memstore"
 	"github.com/agenc-go/agenc/memory/graph"
@@ -17,15 +16,15 @@ func ExampleOpen() {
 	for id, content := range map[string]string{"old": "The office is in Porto.", "new": "The office is in Lisbon."} {
 		_, err := facts.Put(ctx, graph.Node{ID: id, Content: content, Sources: []graph.Source{{Type: graph.Manual}}})
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 	}
 	if err := facts.Link(ctx, "new", graph.Supersedes, "old"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	found, err := facts.Query(ctx, graph.Query{Text: "Where is the office?"})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, fact := range found {
 		fmt.Printf("%s %.1f\n", fact.Content, fact.Confidence)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/core/store"
 	"github.com/agenc-go/agenc/core/store/memstore"
@@ -17,11 +16,11 @@ func ExampleMap_CompareAndSet() {
 	defer db.Close()
 	stock := kv.Open[int](db, "stock/")
 	if err := stock.Set(ctx, "kettles", 5, 0); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	left, version, err := stock.Get(ctx, "kettles")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	first := stock.CompareAndSet(ctx, "kettles", version, left-1, 0)
 	second := stock.CompareAndSet(ctx, "kettles", version, left-2, 0)

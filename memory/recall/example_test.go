@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"strings"
 
 	"github.com/agenc-go/agenc/core/coretest"
@@ -18,7 +17,7 @@ func Example() {
 	ctx, host, mem := context.Background(), coretest.NewHost(), recall.New(recall.Config{})
 	defer host.Close()
 	if err := errors.Join(model.Token.Provide(host, coretest.Script()), host.Boot(ctx, mem)); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	scope := func(session, person string) identity.Scope {
 		return identity.Scope{Tenant: "acme", Session: session, Caller: identity.Caller{ID: person}}
@@ -26,12 +25,12 @@ func Example() {
 
 	// An agent does this by itself after each run.
 	if err := mem.Remember(ctx, scope("monday", "ann"), "Ann's beagle is called Pretzel."); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, person := range []string{"ann", "bob"} {
 		recalled, err := mem.Recall(ctx, scope("tuesday with "+person, person), "What is the beagle called?")
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		fmt.Println(person, len(recalled.Hits), strings.Contains(recalled.Block, "Pretzel"))
 	}
@@ -44,7 +43,7 @@ func ExampleLibrary() {
 	ctx, host, mem := context.Background(), coretest.NewHost(), recall.New(recall.Config{SearchTool: "the terms of sale"})
 	defer host.Close()
 	if err := errors.Join(model.Token.Provide(host, coretest.Script()), host.Boot(ctx, mem)); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	err := mem.Library().Add(ctx,
@@ -52,11 +51,11 @@ func ExampleLibrary() {
 		recall.Document{ID: "shipping.md", Text: "Parcels leave on Mondays."},
 	)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	hits, err := mem.Library().Search(ctx, recall.Query{Text: "Can I return it?"})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, hit := range hits {
 		fmt.Println(hit.Document, hit.Text)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 
@@ -19,23 +18,23 @@ func Example() {
 	ctx := context.Background()
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	path, backup := filepath.Join(dir, "agent.db"), filepath.Join(dir, "monday.db")
 
 	db, err := sqlite.File(path).Open(ctx) // an agent does this, given Store(sqlite.File(path))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	var batch store.Batch
 	batch.Put("orders/7", store.Absent, []byte("paid"))
 	if err := errors.Join(db.Commit(ctx, &batch), sqlite.Backup(ctx, path, backup), db.Close()); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	copied, err := sqlite.File(backup).Open(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	order, err := copied.Get(ctx, "orders/7")
 	fmt.Println(string(order.Value), errors.Join(err, copied.Close(), os.RemoveAll(dir)))

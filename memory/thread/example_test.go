@@ -3,7 +3,6 @@ package thread_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/core/model"
 	"github.com/agenc-go/agenc/core/store/memstore"
@@ -23,11 +22,11 @@ func ExampleThreads_Read() {
 		thread.Entry{Message: model.Message{Role: model.Assistant, Text: "It is in Lisbon."}},
 	)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	last, err := threads.Read(ctx, "ticket-42", 2)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, e := range last {
 		fmt.Printf("%s: %s\n", e.Role, e.Text)

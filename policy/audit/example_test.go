@@ -2,7 +2,6 @@ package audit_test
 
 import (
 	"fmt"
-	"log"
 	"os"
 
 	"github.com/agenc-go/agenc/policy/audit"
@@ -12,7 +11,7 @@ import (
 func ExampleVerify() {
 	export, err := os.Open("testdata/format1.jsonl")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer export.Close()
 	report, err := audit.Verify(export, "a key for the tests alone")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/agenc-go/agenc/core/chain"
 	"github.com/agenc-go/agenc/core/coretest"
@@ -20,7 +19,7 @@ func Example() {
 	ctx, host := context.Background(), coretest.NewHost()
 	defer host.Close()
 	if err := errors.Join(model.TokenFor("guard").Provide(host, reviewer), host.Boot(ctx, guard)); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	for _, lamports := range []uint64{2 * chain.SOL, 20 * chain.SOL} {

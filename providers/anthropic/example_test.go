@@ -3,7 +3,6 @@ package anthropic_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -25,7 +24,7 @@ func ExampleNew() {
 	req := &model.Request{Messages: []*model.Message{{Role: model.User, Text: "Is 17 prime?"}}}
 	res, err := claude.Generate(context.Background(), req, func(model.Delta) {})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(res.Message.Reasoning.Text)
 	fmt.Println(res.Message.Text)

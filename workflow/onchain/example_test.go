@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"time"
 
 	"github.com/agenc-go/agenc/core/chain"
@@ -33,7 +32,7 @@ func ExampleGraphs_Submit() {
 		host.Boot(ctx, graphs),
 	)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	posting := chain.Posting{Spec: []byte(`{}`), Reward: chain.SOL / 10, Capabilities: chain.Compute, Within: time.Hour}
