@@ -5,14 +5,16 @@ package releasetest
 import (
 	"net/http"
 	"strconv"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // bank counts effects, and drops no duplicate.
 type bank struct {
 	url string
+	// stalls has it charge, and never answer.
+	stalls atomic.Bool
 
 	mu      sync.Mutex
 	charges map[string]int  // by order
@@ -20,15 +22,12 @@ type bank struct {
 	dead    map[string]bool // by process
 }
 
-// stalling begins the orders that are charged, and never answered.
-const stalling = "stalling-"
-
 func newBank() *bank {
 	return &bank{charges: map[string]int{}, calls: map[string]bool{}, dead: map[string]bool{}}
 }
 
 func (b *bank) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
-	order := r.PathValue("order")
+	order, stalls := r.PathValue("order"), b.stalls.Load()
 	b.mu.Lock()
 	lost := b.dead[r.Header.Get("Process")]
 	if !lost {
@@ -36,7 +35,7 @@ func (b *bank) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 		b.calls[r.Header.Get("Call")] = true
 	}
 	b.mu.Unlock()
-	if lost || strings.HasPrefix(order, stalling) {
+	if lost || stalls {
 		<-r.Context().Done()
 	}
 	time.Sleep(20 * time.Millisecond) // so that kills often fall between an effect and its answer

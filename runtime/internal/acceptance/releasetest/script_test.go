@@ -43,22 +43,30 @@ func (s *script) answer(ctx context.Context, req *model.Request, emit func(model
 	return coretest.Respond(func(*model.Request) coretest.Reply { return reply }).Generate(ctx, req, emit)
 }
 
+// reply goes on from the latest call rather than counting them, since a compaction may take the earlier ones away.
 func (s *script) reply(req *model.Request) coretest.Reply {
 	var results []string
+	var latest model.ToolCall
 	for _, m := range slices.Backward(req.Messages) {
 		name := errandName.FindString(m.Text)
 		known, _ := s.errands.Load(name)
-		switch e, isErrand := known.(errand); {
+		e, isErrand := known.(errand)
+		next := 1 + slices.Index(e.calls, latest)
+		switch {
 		case m.Role == model.Tool:
 			results = slices.Insert(results, 0, m.Text)
-		case m.Role == model.Assistant && len(m.Calls) == 0, len(req.Tools) == 0 && e.answer == "":
-			return coretest.Say("Nothing to add.") // to a turn without an errand, or to a request for a summary
+		case len(m.Calls) > 0:
+			latest = cmp.Or(latest, model.ToolCall{Name: m.Calls[0].Name, Arguments: m.Calls[0].Arguments})
+		case m.Role == model.Assistant, len(req.Tools) == 0 && e.answer == "":
+			return coretest.Say(nothing) // to a turn without an errand, or to a request for a summary
 		case m.Role != model.User || !isErrand:
-		case len(results) < len(e.calls):
-			return coretest.Reply{Calls: e.calls[len(results) : len(results)+1]}
+		case next < len(e.calls):
+			return coretest.Reply{Calls: e.calls[next : next+1]}
 		default:
 			return coretest.Say(cmp.Or(e.answer, name+": "+strings.Join(results, " | ")))
 		}
 	}
-	return coretest.Say("Nothing to add.")
+	return coretest.Say(nothing)
 }
+
+const nothing = "Nothing to add."

@@ -30,7 +30,7 @@ var (
 // The caches are small and sessions short-lived, so that both reach their bounds early and whatever still grows is a leak.
 const soakConfig = `
 agent: {retention: 3m}
-limits: {openSessionBytes: 4000000, tools: 500}
+limits: {openSessionBytes: 4000000, tools: 500, contextWindow: 64000}
 background: {keep: 3m}
 heartbeat: {interval: 10s}
 cron:
@@ -67,7 +67,7 @@ func TestSoak(t *testing.T) {
 	}
 	var samples []vitals
 	customers.Go(func() {
-		for ; len(samples) < 4 || time.Now().Before(end); time.Sleep(max(*soakTime/120, time.Second)) {
+		for ; len(samples) < 4 || time.Now().Before(end) && !t.Failed(); time.Sleep(max(*soakTime/120, time.Second)) {
 			var v vitals
 			assert.NoError(t, s.survivor.frame(ctx, "probe.vitals", nil, &v))
 			samples = append(samples, v)
