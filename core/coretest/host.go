@@ -51,7 +51,7 @@ var _ module.Host = (*Host)(nil)
 func NewHost() *Host {
 	a := &agent{slots: map[string][]module.Contribution{}}
 	h := &Host{agent: a}
-	a.jobs.host = h
+	a.jobs.host, a.bus.failed = h, a.fail
 	a.running, a.stop = context.WithCancel(context.Background())
 	a.services = map[string]any{store.Token.Name(): memstore.New(), tool.RegistryToken.Name(): &registry{}, schedule.Token.Name(): &a.jobs}
 	return h
@@ -86,7 +86,7 @@ func (h *Host) boot(ctx context.Context, m module.Module) error {
 	return nil
 }
 
-// Close stops the modules. It returns their errors, and those of goroutines that failed before.
+// Close stops the modules. It returns their errors, and those of goroutines and observers that failed before.
 func (h *Host) Close() (err error) {
 	var modules []module.Module
 	h.locked(func() { modules, h.booted = h.booted, nil })
@@ -108,6 +108,10 @@ func (h *Host) Close() (err error) {
 		f()
 	}
 	return errors.Join(h.failures, err)
+}
+
+func (a *agent) fail(name string, err error) {
+	a.locked(func() { a.failures = errors.Join(a.failures, fmt.Errorf("%s: %w", name, err)) })
 }
 
 func (a *agent) locked(f func()) {
@@ -154,7 +158,7 @@ func (h *Host) Go(name string, f func(context.Context) error) {
 	}
 	h.workers.Go(func() {
 		if err := f(h.running); err != nil && !errors.Is(err, h.running.Err()) {
-			h.locked(func() { h.failures = errors.Join(h.failures, fmt.Errorf("%s: %w", name, err)) })
+			h.fail(name, err)
 		}
 	})
 }

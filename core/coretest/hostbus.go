@@ -13,7 +13,8 @@ import (
 // bus is the hooks of a [Host]. It contains no panic, so that a test shows it.
 type bus struct {
 	mu       sync.Mutex
-	handlers []hook.Handler // by priority
+	handlers []hook.Handler               // by priority
+	failed   func(name string, err error) // is told of an observer's error
 }
 
 func (b *bus) add(handlers []hook.Handler) error {
@@ -41,7 +42,9 @@ func (b *bus) Dispatch(ctx context.Context, event string, stage hook.Stage, payl
 		if h.Stage != stage {
 			continue
 		}
-		if err := h.Func(ctx, payload); err != nil && stage != hook.Observing {
+		if err := h.Func(ctx, payload); err != nil && stage == hook.Observing {
+			b.failed(h.Name, err)
+		} else if err != nil {
 			refusal := &hook.Refusal{Event: event, Handler: h.Name, Err: err}
 			if stage == hook.Rewriting || !errors.Is(err, hook.ErrHold) {
 				return refusal
