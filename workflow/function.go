@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/agenc-go/agenc/core/pipeline"
+	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/core/tool"
 )
 
@@ -35,6 +36,8 @@ type function struct {
 	name   string
 	traits tool.Traits
 	run    func(ctx context.Context, arguments []byte) (string, error)
+	// fits says what is wrong with a result that a person gives in its place.
+	fits func(result string) error
 }
 
 // boxed makes an object of any value, since tools and models want one.
@@ -74,11 +77,29 @@ func addFunction[In, Out any](k kind, name string, in source, f func(context.Con
 		}
 		return string(text), nil
 	}
+	fn.fits = func(result string) error {
+		if out := reflect.TypeFor[Out](); !isText(out) && out != reflect.TypeFor[struct{}]() {
+			if err := json.Unmarshal([]byte(result), new(Out)); err != nil {
+				return run.Invalidf("give the result of the step %q as JSON, of the type %v: %w", name, out, err)
+			}
+		}
+		return nil
+	}
 	s := &step{kind: k, fn: fn, out: reflect.TypeFor[Out](), Step: pipeline.Step{Name: name, Tool: fn.name, Args: arguments(in)}}
 	if f == nil {
 		g.fault(s, "has a nil function")
 	}
 	return g.add(s, in)
+}
+
+// checkResolution keeps a step's unknown outcome open, rather than let a result that the next step cannot read fail the run.
+func (s *service) checkResolution(_ context.Context, r run.Ruling) error {
+	if entry, ok := s.registry.Lookup(r.Approval.Tool); ok && r.Decision.Verdict == run.Succeeded {
+		if step, ok := entry.Tool.(*function); ok {
+			return step.fits(r.Decision.Text)
+		}
+	}
+	return nil
 }
 
 // decode keeps numbers exact in fields of type any, too.

@@ -95,6 +95,7 @@ func (w *Workflow[In, Out]) Register(_ context.Context, host module.Host) error 
 		pipeline.Definitions.Add(host, pipeline.Definition{
 			Name: s.label(), Compare: func(began *pipeline.Pipeline) error { return compare(began, s.pipeline) },
 		}),
+		host.On(run.Deciding.Gate(w.Tool(), s.checkResolution)),
 		gateway.Panels.Add(host, s.panel()),
 		w.addCommand(host),
 		w.addWebhook(host),

@@ -133,6 +133,9 @@ func (s *soak) operate(ctx context.Context) {
 				if answer.Verdict = run.Retried; s.bank.sawCall(a.Key) || a.Tool == "append_file" && s.wasAppended(a.Arguments) {
 					answer = api.Answer{Verdict: run.Succeeded, Text: "charged"}
 				}
+				if a.Tool == "workflow_ship_pack" { // whose result is its input
+					answer.Text = strings.TrimSuffix(strings.TrimPrefix(string(a.Arguments), `{"input":`), "}")
+				}
 			}
 			// The victim decides, so that it works on the run. While it is down, this is asked again.
 			if _, err := s.victim.Load().Decide(ctx, a.ID, answer); err == nil && a.Kind == run.OutcomeUnknown {
