@@ -55,7 +55,7 @@ func mayAnswer(by, owner identity.Caller, roles []string) error {
 			return fmt.Errorf("%w: answering takes the role %s", ErrForbidden, strings.Join(roles, " or "))
 		}
 	case owner.ID != "" && by.ID != owner.ID:
-		return fmt.Errorf("%w: only the session's owner may answer", ErrForbidden)
+		return fmt.Errorf("%w: only the session's owner may answer, unless an approval rule gives that to a role", ErrForbidden)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package rawjson
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -19,6 +20,9 @@ const (
 // the sake of HTML or JavaScript.
 func AppendString(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
+	if len(s) > 1<<16 { // growing by quarters would copy it five times over
+		dst = slices.Grow(dst, len(s)+len(s)/4)
+	}
 	dst = append(dst, '"')
 	from := 0
 	for i := plainRun(s, 0); i < len(s); i = plainRun(s, i) {

@@ -137,15 +137,16 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		bomb = fmt.Appendf(bomb, "  %c: &%[1]c [%s*%c]\n", last+1, strings.Repeat("*"+string(last)+", ", 7), last)
 	}
 	for text, want := range map[string]string{
-		strings.Repeat("#", 1<<20+1):       "1 MiB",
-		"server:\n\tport: 1":               "line 2: it is indented with a tab",
-		"name: a\nwait:\u00a01h\nargs: []": "line 2: it has a no-break space",
-		"name: a\nname: b":                 "line 2",
-		"- a":                              "keys with values",
-		"configVersion: 2":                 "line 1: configVersion: it is 2, and this release reads up to 1",
-		"configVersion: one":               "a whole number",
-		"server: {pass: '[redacted]'}":     "it is masked",
-		string(bomb):                       "repeat too much",
+		strings.Repeat("#", 1<<20+1):                "1 MiB",
+		"server:\n\tport: 1":                        "line 2: it is indented with a tab",
+		"name: a\nwait:\u00a01h\nargs: []":          "line 2: it has a no-break space",
+		"name: a\nname: b":                          "line 2",
+		"env:\n" + strings.Repeat("  a: b\n", 2001): "line 2002: more than 2000 keys",
+		"- a":                          "keys with values",
+		"configVersion: 2":             "line 1: configVersion: it is 2, and this release reads up to 1",
+		"configVersion: one":           "a whole number",
+		"server: {pass: '[redacted]'}": "it is masked",
+		string(bomb):                   "repeat too much",
 	} {
 		_, err := fileOf(t, text).Load()
 		assert.ErrorContains(t, err, want, "%.40s", text)
@@ -308,4 +309,13 @@ func TestAColonInAListWithinBracesIsText(t *testing.T) {
 	got, err := json.Marshal(doc.Value.Free)
 	require.NoError(t, err)
 	assert.JSONEq(t, want, string(got))
+}
+
+func TestOnlyKeysOfOneMappingCountAsSideBySide(t *testing.T) {
+	assert.Len(t, load(t, "backups:\n"+strings.Repeat("- url: a\n  port: 2\n", 1001)).Value.Backups, 1001)
+	var braced []byte
+	for i := range 2001 {
+		braced = fmt.Appendf(braced, "  k%d: v,\n", i)
+	}
+	assert.Len(t, load(t, "env: {\n"+string(braced)+"}").Value.Env, 2001)
 }

@@ -23,7 +23,8 @@ import (
 // MaxBytes is the usual bound on a file.
 const MaxBytes = 1 << 20
 
-const maxDepth = 64
+// The parser's cost grows with the square of the depth, and of the keys in a mapping without braces.
+const maxDepth, maxKeys = 64, 2000
 
 // Text returns a file's text, with plain line ends.
 func Text(data []byte, maxBytes int) (string, error) {
@@ -41,7 +42,7 @@ func Text(data []byte, maxBytes int) (string, error) {
 // Parse returns text's one document, or nil if it has none.
 func Parse(text string) (*strict.Node, error) {
 	tokens := lexer.Tokenize(text)
-	if err := checkDepth(tokens); err != nil {
+	if err := checkShape(tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
@@ -78,9 +79,9 @@ func explain(text string, syntax yaml.Error) error {
 	return fmt.Errorf("line %d: %s", line, why)
 }
 
-// checkDepth spares the parser, whose cost grows with the square of the depth.
-func checkDepth(tokens token.Tokens) error {
+func checkShape(tokens token.Tokens) error {
 	depth, dashes := 0, 0
+	var keys []int // so far in the open mappings, by their column
 	for _, t := range tokens {
 		if dashes++; t.Type != token.SequenceEntryType {
 			dashes = 0
@@ -90,6 +91,17 @@ func checkDepth(tokens token.Tokens) error {
 			depth++
 		case token.SequenceEndType, token.MappingEndType:
 			depth--
+		case token.SequenceEntryType:
+			keys = keys[:min(len(keys), t.Position.Column+1)]
+		case token.MappingValueType:
+			if depth > 0 || t.Prev == nil {
+				break
+			}
+			column := min(max(t.Prev.Position.Column, 0), 4*maxDepth)
+			keys = append(keys, make([]int, column+1)...)[:column+1]
+			if keys[column]++; keys[column] > maxKeys {
+				return fmt.Errorf("line %d: more than %d keys stand side by side: put them in braces, as in JSON", t.Position.Line, maxKeys)
+			}
 		}
 		if depth+dashes > maxDepth {
 			return fmt.Errorf("line %d: it is nested more than %d deep", t.Position.Line, maxDepth)

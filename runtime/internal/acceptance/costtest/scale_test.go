@@ -69,20 +69,22 @@ func BenchmarkTenfold(b *testing.B) {
 		work        workload
 		size, times int
 	}{{"rounds", rounds, 10, 200}, {"history", history, 1000, 20}, {"sessions", sessions, 200, 3}} {
-		b.Run(c.name, func(b *testing.B) {
-			small, large := c.work(b, c.size), c.work(b, 10*c.size)
-			var cpu, memory []float64
-			for b.Loop() {
-				for range samples {
-					smallCPU, smallBytes := spend(b, 10*c.times, small)
-					largeCPU, largeBytes := spend(b, c.times, large)
-					cpu, memory = append(cpu, largeCPU/smallCPU), append(memory, largeBytes/smallBytes)
-				}
-			}
-			b.ReportMetric(median(cpu), "cpu-ratio")
-			b.ReportMetric(median(memory), "memory-ratio")
-		})
+		b.Run(c.name, func(b *testing.B) { compareTenfold(b, c.work, c.size, c.times) })
 	}
+}
+
+func compareTenfold(b *testing.B, work workload, size, times int) {
+	small, large := work(b, size), work(b, 10*size)
+	var cpu, memory []float64
+	for b.Loop() {
+		for range samples {
+			smallCPU, smallBytes := spend(b, 10*times, small)
+			largeCPU, largeBytes := spend(b, times, large)
+			cpu, memory = append(cpu, largeCPU/smallCPU), append(memory, largeBytes/smallBytes)
+		}
+	}
+	b.ReportMetric(median(cpu), "cpu-ratio")
+	b.ReportMetric(median(memory), "memory-ratio")
 }
 
 // BenchmarkGroupedCommits compares the durable steps a second of 64 runs at once on SQLite with those of one.
