@@ -8,6 +8,7 @@ import (
 	"github.com/agenc-go/agenc/kernel/config"
 	"github.com/agenc-go/agenc/kernel/gateway"
 	"github.com/agenc-go/agenc/kernel/logs"
+	"github.com/agenc-go/agenc/policy"
 	"github.com/agenc-go/agenc/protocol"
 	"github.com/agenc-go/agenc/protocol/executor"
 	"github.com/agenc-go/agenc/providers"
@@ -37,7 +38,9 @@ type Assembly struct {
 	// Gateway and Log are nil below [Serving].
 	Gateway *gateway.Gateway
 	Log     *logs.Log
-	// Chain, Executor and SkillRegistry are nil without the section "chain", and Billing without "subscriptions".
+	// Policy is nil without the section "policy" or a "policyFile".
+	Policy *policy.Policy
+	// Protocol, Executor and SkillRegistry are nil without the section "chain", and Billing without "subscriptions".
 	Protocol      *protocol.Module
 	Executor      *executor.Executor
 	SkillRegistry *registry.Registry

@@ -63,6 +63,9 @@ type Model struct {
 	Headers       map[string]secret.Value `json:"headers"`
 	ContextWindow int                     `json:"contextWindow" validate:"omitempty,gte=512"`
 	Timeout       time.Duration           `json:"timeout" validate:"gte=0"`
+	// EventBytes bounds one event of a reply's stream: 16 MiB. ReplyBytes bounds the whole reply: 256 MiB.
+	EventBytes int `json:"eventBytes" validate:"gte=0"`
+	ReplyBytes int `json:"replyBytes" validate:"gte=0"`
 	// Fallbacks are asked in turn when it fails.
 	Fallbacks []Model `json:"fallbacks" validate:"dive"`
 	// Own, if set, is used in place of all but the Fallbacks.
@@ -159,7 +162,7 @@ func (m Model) open(window int) (agenc.Model, error) {
 	}
 	provider, name := m.split()
 	name = cmp.Or(name, m.provider().defaultModel)
-	var opts []providers.Option
+	opts := []providers.Option{providers.ReplyLimits(m.EventBytes, m.ReplyBytes)}
 	if m.ContextWindow != 0 {
 		opts = append(opts, providers.ContextWindow(m.ContextWindow))
 	}

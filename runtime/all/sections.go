@@ -111,10 +111,13 @@ func addPlanner(a *Assembly, c Config) {
 func addPolicy(a *Assembly, c Config) {
 	switch {
 	case c.Policy != nil:
-		a.Use(policy.New(*c.Policy))
+		a.Policy = policy.New(*c.Policy)
 	case c.PolicyFile != "":
-		a.Use(policy.New(policy.File(c.PolicyFile)))
+		a.Policy = policy.New(policy.File(c.PolicyFile))
+	default:
+		return
 	}
+	a.Use(a.Policy)
 }
 
 func addEval(a *Assembly, c Config) {

@@ -32,6 +32,8 @@ type Config struct {
 	// Tokens bounds the list of skills in a prompt: 4,000. Refresh is how long the list is cached: 60 s.
 	Tokens  int           `json:"tokens" validate:"gte=0"`
 	Refresh time.Duration `json:"refresh" validate:"gte=0"`
+	// FileBytes bounds each file of a skill in Dirs: 1 MiB.
+	FileBytes int `json:"fileBytes" validate:"gte=0"`
 
 	hasTool, hasChannel func(name string) bool // nil outside an agent
 }
@@ -50,9 +52,10 @@ func (e *Entry) Usable() bool { return !e.Disabled && len(e.Unmet) == 0 }
 
 // Catalogue is what [Discover] found.
 type Catalogue struct {
-	Entries []*Entry // by name
-	Broken  []error  // each names a file that was skipped
-	dirs    []string
+	Entries   []*Entry // by name
+	Broken    []error  // each names a file that was skipped
+	dirs      []string
+	fileBytes int
 }
 
 // Find returns the skill of that name, in whatever case, or nil.
@@ -65,7 +68,7 @@ func (c *Catalogue) Find(name string) *Entry {
 
 // Discover reads the skills that cfg points to. A folder that does not exist has none.
 func Discover(cfg Config) *Catalogue {
-	c := &Catalogue{dirs: cfg.Dirs}
+	c := &Catalogue{dirs: cfg.Dirs, fileBytes: cfg.FileBytes}
 	for _, dir := range cfg.Dirs {
 		dir, _ = filepath.Abs(dir) // which fails only where reading will
 		c.scan(os.DirFS(dir), ".", func(name string) string { return filepath.Join(dir, name) })
@@ -115,7 +118,7 @@ func (c *Catalogue) scan(fsys fs.FS, dir string, locate func(name string) string
 		case !strings.EqualFold(path.Ext(name), ".md"):
 			continue
 		}
-		if s, err := parseFile(fsys, name); err != nil {
+		if s, err := parseFile(fsys, name, c.fileBytes); err != nil {
 			skip(name, err)
 		} else if c.Find(s.Name) == nil {
 			e := &Entry{Skill: *s, File: locate(name)}
@@ -127,13 +130,13 @@ func (c *Catalogue) scan(fsys fs.FS, dir string, locate func(name string) string
 	}
 }
 
-func parseFile(fsys fs.FS, name string) (*Skill, error) {
+func parseFile(fsys fs.FS, name string, limit int) (*Skill, error) {
 	f, err := openRegular(fsys, name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return Parse(f)
+	return parse(f, limit)
 }
 
 // openRegular refuses a pipe, which would block.

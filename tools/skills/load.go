@@ -42,7 +42,7 @@ func (l *library) load(ctx context.Context, in loadArgs) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	text, err := readText(f)
+	text, err := readText(f, l.cfg.FileBytes)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", in.File, err)
 	}

@@ -27,7 +27,7 @@ func Load(path string) (*Entry, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		folder, path = path, filepath.Join(path, mainFile)
 	}
-	s, err := parseFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	s, err := parseFile(os.DirFS(filepath.Dir(path)), filepath.Base(path), maxFile)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

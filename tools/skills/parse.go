@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxFile is the size of the largest skill, in bytes.
+// maxFile is the default of [Config.FileBytes].
 const maxFile = 1 << 20
 
 var (
@@ -66,22 +66,25 @@ func (l *list) UnmarshalYAML(node *yaml.Node) error {
 }
 
 // readText returns a file's text with Unix line endings.
-func readText(r io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFile+1))
+func readText(r io.Reader, limit int) (string, error) {
+	limit = cmp.Or(limit, maxFile)
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 	switch {
 	case err != nil:
 		return "", err
-	case len(data) > maxFile:
-		return "", fmt.Errorf("it is larger than %d bytes", maxFile)
+	case len(data) > limit:
+		return "", fmt.Errorf("it is larger than %d bytes", limit)
 	case !utf8.Valid(data) || slices.Contains(data, 0):
 		return "", errors.New("it is not UTF-8 text: save it as that")
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
 }
 
-// Parse reads a skill.
-func Parse(r io.Reader) (*Skill, error) {
-	text, err := readText(r)
+// Parse reads a skill of up to 1 MiB.
+func Parse(r io.Reader) (*Skill, error) { return parse(r, maxFile) }
+
+func parse(r io.Reader, limit int) (*Skill, error) {
+	text, err := readText(r, limit)
 	if err != nil {
 		return nil, err
 	}

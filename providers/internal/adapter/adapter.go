@@ -187,5 +187,5 @@ func (m *Model) receive(x *exchange, decoder Decoder, b *reply.Builder) (failure
 }
 
 func overLimit(what string, limit int) error {
-	return &model.Error{Class: model.Invalid, Message: fmt.Sprintf("%s is over the limit of %d bytes: raise that with the ReplyLimits option", what, limit)}
+	return &model.Error{Class: model.Invalid, Message: fmt.Sprintf("%s is over the limit of %d bytes: raise that with the ReplyLimits option, or the model's eventBytes and replyBytes", what, limit)}
 }
