@@ -23,7 +23,7 @@ const (
 	// These make the test binary a daemon.
 	homeVariable, bankVariable = "RELEASETEST_HOME", "RELEASETEST_BANK"
 	// patience is spent only by a test that is about to fail.
-	patience = 20 * time.Second
+	patience = 2 * time.Minute
 )
 
 func TestMain(m *testing.M) {

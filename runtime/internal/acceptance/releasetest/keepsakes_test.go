@@ -3,15 +3,21 @@
 package releasetest
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
+	"github.com/gagliardetto/solana-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/agenc-go/agenc/core/chain"
+	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/model"
+	"github.com/agenc-go/agenc/eval/timeline"
+	"github.com/agenc-go/agenc/policy/audit"
 	agenc "github.com/agenc-go/agenc/runtime"
 	"github.com/agenc-go/agenc/runtime/channeltest"
 )
@@ -115,7 +121,7 @@ var keepsakes = []keepsake{
 	}, func(u user) {
 		for a, err := range u.agent.Approvals(u.ctx) {
 			if require.NoError(u.t, err); strings.HasPrefix(a.Session, "background:") {
-				u.decide(a, agenc.Approve("reviewer"))
+				u.decide(a, agenc.Approve("local"))
 			}
 		}
 		u.sees(func() string { return u.ask("background.list", `{}`) }, `"completed"`)
@@ -148,15 +154,17 @@ var keepsakes = []keepsake{
 		u.do(call("research_start", `{"question":"Why are there tides?","label":"tides"}`), call("research_update", `{"id":"tides","progress":"It is the moon."}`))
 	}, func(u user) { u.has(u.do(call("handle_status", `{"id":"tides"}`)), "It is the moon.") }},
 
-	{"a payment", func(u user) { u.pay() }, func(u user) { assert.NotEmpty(u.t, u.pay().Signature) }},
+	{"a payment", func(u user) { require.NoError(u.t, u.pay()) }, func(u user) {
+		assert.ErrorIs(u.t, u.pay(), chain.ErrKeyReused, "its record says that it was made, on another cluster")
+	}},
 
 	{"a task that was earned, and the timeline", func(u user) {
 		_, err := u.postTask(u.ctx, "peru", "errand-task")
 		require.NoError(u.t, err)
-		u.sees(func() string { return u.panel("timeline") }, "ompleted")
+		u.sees(u.timeline, "ompleted")
 	}, func(u user) {
-		u.has(u.panel("timeline"), "ompleted")
-		u.has(u.panel("chain"), "?")
+		u.has(u.timeline(), "ompleted")
+		u.has(u.panel("chain"), "1 delivered")
 	}},
 
 	{"a graph of tasks", func(u user) {
@@ -167,9 +175,13 @@ var keepsakes = []keepsake{
 
 	{"a subscription", func(u user) {
 		u.do(call("skill_subscribe", `{"skill":"tides","period":"yearly"}`), call("skill_unsubscribe", `{"skill":"tides"}`))
-	}, func(u user) { u.has(u.do(call("skill_subscriptions", `{}`)), "?") }},
+	}, func(u user) { u.has(u.do(call("skill_subscriptions", `{}`)), `"paid":1`) }},
 
 	{"a call for a team", func(u user) {
+		self, err := u.agent.assembly.Protocol.Chain().Self(u.ctx)
+		require.NoError(u.t, err)
+		u.cluster.SetReputation(solana.MustPublicKeyFromBase58(string(self.Address)), 6000) // posting takes a name, and an hour's age
+		u.cluster.Advance(2 * time.Hour)
 		u.do(call("social_request_collaboration", `{"title":"An atlas of tides","capabilities":"compute","members":2}`))
 	}, func(u user) { u.has(u.panel("social"), "An atlas of tides") }},
 
@@ -184,7 +196,15 @@ var keepsakes = []keepsake{
 		u.has(u.do(call("team_start", `{"id":"atlas"}`), call("team_complete", `{"id":"atlas","checkpoint":"draft"}`)), "Draft the atlas", "completed")
 	}},
 
-	{"the audit log", func(user) {}, func(u user) { u.has(u.panel("policy"), "?") }},
+	{"the audit log, to which all of these have added", func(user) {}, func(u user) {
+		var export bytes.Buffer
+		admin := identity.Caller{ID: "local", Roles: []string{identity.RoleAdmin}}
+		require.NoError(u.t, u.agent.assembly.Policy.ExportAudit(u.ctx, admin, &export))
+		u.has(export.String(), "skill_subscribe", "marketplace_accept_bid") // one of the writer's, and one of the reader's
+		report, err := audit.Verify(&export, u.agent.assembly.Config.Policy.Audit.SigningKey)
+		require.NoError(u.t, err)
+		assert.True(u.t, report.Authentic)
+	}},
 
 	// These come last, since the bank answers no more.
 	{"a call in flight", func(u user) {
@@ -194,7 +214,7 @@ var keepsakes = []keepsake{
 	}, func(u user) {
 		unknown := u.pause(u.begin("in-flight"))
 		assert.Equal(u.t, agenc.OutcomeUnknown, unknown.Kind)
-		u.decide(unknown, agenc.ResolveDone("reviewer", "it was charged"))
+		u.decide(unknown, agenc.ResolveDone("local", "it was charged"))
 		assert.Equal(u.t, "errand-in-flight: it was charged", u.finish(u.begin("in-flight")))
 		assert.Zero(u.t, u.bank.charged("in-flight"))
 	}},
@@ -218,8 +238,17 @@ func (u user) says(id int, text string) string {
 	return telegram.Posts()[before].Text
 }
 
-func (u user) pay() chain.Receipt {
-	receipt, err := u.agent.assembly.Protocol.Chain().Wallet.Transfer(u.ctx, chain.Intent{Key: "invoice-7"}, chain.Transfer{To: chain.Address(keyOf("payee").String()), Units: chain.SOL})
+func (u user) pay() error {
+	_, err := u.agent.assembly.Protocol.Chain().Wallet.Transfer(u.ctx, chain.Intent{Key: "invoice-7"}, chain.Transfer{To: chain.Address(keyOf("payee").String()), Units: chain.SOL})
+	return err
+}
+
+func (u user) timeline() (names string) {
+	kept, err := u.agent.assembly.Evaluator.Timeline()
 	require.NoError(u.t, err)
-	return receipt
+	for entry, err := range kept.Query(u.ctx, timeline.Query{}) {
+		require.NoError(u.t, err)
+		names += entry.Name + " "
+	}
+	return names
 }

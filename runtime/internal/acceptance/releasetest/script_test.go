@@ -60,7 +60,7 @@ func (s *script) reply(req *model.Request) coretest.Reply {
 		case m.Role == model.Assistant, len(req.Tools) == 0 && e.answer == "":
 			return coretest.Say(nothing) // to a turn without an errand, or to a request for a summary
 		case m.Role != model.User || !isErrand:
-		case next < len(e.calls):
+		case next < len(e.calls) && (next > 0 || latest.Name == ""): // a call that is too large is not kept as it was made
 			return coretest.Reply{Calls: e.calls[next : next+1]}
 		default:
 			return coretest.Say(cmp.Or(e.answer, name+": "+strings.Join(results, " | ")))

@@ -76,7 +76,7 @@ func (u user) finish(r agenc.Run) string {
 			return res.Text
 		}
 		require.Equal(u.t, agenc.Permission, paused.Approvals[0].Kind)
-		u.decide(paused.Approvals[0], agenc.Approve("reviewer"))
+		u.decide(paused.Approvals[0], agenc.Approve("local"))
 	}
 }
 

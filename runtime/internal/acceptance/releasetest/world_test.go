@@ -41,6 +41,7 @@ import (
 type world struct {
 	t         testing.TB
 	home      string
+	flood     flood // what the model at SERVICES/endless sends
 	script    script
 	bank      *bank
 	cluster   *ledger.Ledger
@@ -58,6 +59,10 @@ func newWorld(t *testing.T, more string) *world {
 	services.Handle("POST /bank/{order}", w.bank)
 	services.Handle("/mcp", w.mcpServer())
 	services.HandleFunc("POST /otlp/", func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
+	services.HandleFunc("POST /endless/", func(out http.ResponseWriter, _ *http.Request) {
+		out.Header().Set("Content-Type", "text/event-stream")
+		_, _ = io.Copy(out, io.MultiReader(strings.NewReader(`data: {"choices":[{"delta":{"content":"`), &w.flood)) // until the daemon hangs up
+	})
 	server := httptest.NewServer(services)
 	t.Cleanup(server.Close)
 	w.bank.url = server.URL + "/bank/"
@@ -73,8 +78,8 @@ func newWorld(t *testing.T, more string) *world {
 		"MATRIX", fmt.Sprintf("{homeserverUrl: %q, accessToken: %q, allowedUsers: [%q]}", mx.URL, matrix.Token, matrix.UserID(member)),
 		"SLACK", fmt.Sprintf("{apiUrl: %q, botToken: %s, appToken: %s, allowedUsers: [%s]}", sl.URL+"/api", slack.BotToken, slack.AppToken, slack.UserID(member)),
 		"DISCORD", fmt.Sprintf("{apiUrl: %q, botToken: %s, allowedUsers: [%s]}", dc.URL+"/api/v10", discord.Token, discord.UserID(member)),
-	).Replace(everything)
-	require.NoError(t, os.WriteFile(filepath.Join(w.home, "config.yaml"), []byte(config+more), 0o600))
+	).Replace(everything + more)
+	require.NoError(t, os.WriteFile(filepath.Join(w.home, "config.yaml"), []byte(config), 0o600))
 	return w
 }
 
