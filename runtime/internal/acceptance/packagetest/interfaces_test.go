@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,13 +17,11 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 
-	"github.com/agenc-go/agenc/bridges/a2a"
-	"github.com/agenc-go/agenc/bridges/agui"
-	"github.com/agenc-go/agenc/bridges/langchain"
 	"github.com/agenc-go/agenc/core/coretest"
 	contract "github.com/agenc-go/agenc/core/gateway"
 	"github.com/agenc-go/agenc/core/module"
-	"github.com/agenc-go/agenc/desktop"
+	"github.com/agenc-go/agenc/protocol/ledger"
+	"github.com/agenc-go/agenc/protocol/wallet"
 	"github.com/agenc-go/agenc/runtime/all"
 	"github.com/agenc-go/agenc/runtime/internal/cli"
 )
@@ -61,17 +61,44 @@ func (o *onlooker) Register(_ context.Context, host module.Host) error {
 	return nil
 }
 
+// withEveryRoute has each section that adds a route, a webhook or a frame.
+const withEveryRoute = `
+desktop: {guest: {address: "127.0.0.1:1", token: never used}}
+memory: true
+policy: true
+chain: {rpc: {urls: [LEDGER]}, keyFile: HOME/id.json}
+social: true
+liveVoice: {apiKey: never used, url: "ws://127.0.0.1:1"}
+bridges:
+  a2a: {card: true}
+  agui: true
+  langchain: true
+  x402:
+    sell: {facilitator: NOWHERE, network: devnet, mint: WALLET, payTo: WALLET, ask: 1, tools: {list_dir: 1}}
+channels:
+  telegram: {apiUrl: NOWHERE, botToken: "1:never", allowedUsers: [1], webhook: {url: "https://example.com/hook", secretToken: never-used-0123456789}}
+  whatsapp: {apiUrl: NOWHERE, phoneNumberId: 1, accessToken: never used, appSecret: never used, webhookVerifyToken: never used, allowedNumbers: [+15550100]}
+`
+
 func TestRecordOfTheRoutes(t *testing.T) {
-	c := all.Config{Home: t.TempDir(), Desktop: &desktop.Config{Guest: &desktop.Guest{Address: "127.0.0.1:1", Token: "never used"}}}
-	c.Model.Own, c.Gateway.Mounted = coretest.Script(), true
-	c.Bridges = all.Bridges{A2A: all.A2A{Card: &a2a.Card{}}, AGUI: &agui.Config{}, LangChain: &langchain.Config{}}
-	a, err := all.Assemble(c, all.Serving)
+	home := t.TempDir()
+	nowhere := httptest.NewServer(http.NotFoundHandler())
+	defer nowhere.Close()
+	file := all.File(filepath.Join(home, all.FileName))
+	file.Complete = func(c *all.Config) { c.Home, c.Model.Own, c.Gateway.Mounted = home, coretest.Script(), true }
+	fill := strings.NewReplacer("NOWHERE", nowhere.URL, "LEDGER", ledger.Serve(t, ledger.New(ledger.Config{})), "HOME", home, "WALLET", wallet.NewKey().String())
+	require.NoError(t, os.WriteFile(file.Path, []byte(fill.Replace(withEveryRoute)), 0o600))
+	require.NoError(t, wallet.NewKey().Save(filepath.Join(home, "id.json")))
+	a, err := all.Load(file, all.Serving)
 	require.NoError(t, err)
 	defer a.Close()
 	var seen onlooker
 	agent, err := a.Use(&seen).Build(t.Context())
 	require.NoError(t, err)
 	defer agent.Close(t.Context())
+	for _, status := range agent.Health(t.Context()) {
+		require.Equal(t, module.Active, status.State, "%s: %s", status.Name, status.Error)
+	}
 	server := httptest.NewServer(a.Gateway)
 	defer server.Close()
 	response, err := http.Get(server.URL + "/openapi.json")
