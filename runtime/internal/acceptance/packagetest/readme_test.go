@@ -64,15 +64,38 @@ func TestOutsideProgram(t *testing.T) {
 	})
 }
 
+var supportModel = coretest.Respond(func(req *model.Request) coretest.Reply {
+	cents := map[string]string{"Refund order 7": "900", "Refund order 8": "9000"}[coretest.Prompt(req)]
+	switch {
+	case strings.Contains(coretest.Prompt(req), "urgent"): // in the answer's schema
+		return coretest.Say(`{"urgent":true}`)
+	case cents == "":
+		return coretest.Say("Hello.")
+	case coretest.Step(req) == 0:
+		return coretest.Call("refund", `{"order":"A","cents":`+cents+`}`)
+	}
+	return coretest.Say(req.Messages[len(req.Messages)-1].Text)
+})
+
+const designSays = `Hello.
+accepted replied tool_started tool_finished replied ended 
+paused for refund
+recovered 0
+{"cents":9000,"keyed":true}
+decided again: true
+urgent: true
+`
+
 func outside(t *testing.T, source, fetch string) {
 	// The program's module cache is its own, so that the copy stays out of the user's, and is filled from theirs.
 	setting := func(name string) string { return strings.TrimSpace(folder{t: t}.run("go", "env", name)) }
 	program := folder{t, t.TempDir(), slices.Concat(git, []string{
-		source, "CGO_ENABLED=0", "GOWORK=off", "GOPRIVATE=", "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath", "GOBIN=" + t.TempDir(),
+		"CGO_ENABLED=1", "CGO_CFLAGS=-O0", // optimising SQLite takes a minute
+		source, "GOWORK=off", "GOPRIVATE=", "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath", "GOBIN=" + t.TempDir(),
 		"GOMODCACHE=" + t.TempDir(), "GOPROXY=file://" + setting("GOMODCACHE") + "/cache/download," + setting("GOPROXY"),
 	})}
 	program.add("main.go", readmeBlock(t, "func main()"))
-	program.add("stored/stored.go", "package stored\n\nimport _ \""+project+"/memory/sqlite\"\n")
+	program.add("design/main.go", read(t, "runtime/internal/acceptance/packagetest/testdata/design/main.go"))
 	program.run("go", "mod", "init", "example.com/outside")
 	program.run("sh", "-ec", fetch)
 	program.run("go", "build", "-o", "outside")
@@ -86,10 +109,9 @@ func outside(t *testing.T, source, fetch string) {
 	answer := program.run("env", "MODEL_URL="+url, "MODEL_KEY="+chatserver.Key, "MODEL_NAME="+chatserver.Model, "./outside")
 	assert.Equal(t, "The tool says: Order 9007199254740993 is in Lyon.\n", answer)
 
-	// With cgo on, so that nothing hides behind a build tag.
-	linked := func(packages string) string {
-		return program.run("env", "CGO_ENABLED=1", "go", "list", "-deps", packages)
-	}
+	assert.Equal(t, designSays, program.run("go", "run", "./design", chatserver.Start(t, supportModel), chatserver.Key, chatserver.Model))
+
+	linked := func(packages string) string { return program.run("go", "list", "-deps", packages) }
 	require.Contains(t, linked("."), project+"/engine\n")
 	assert.NotContains(t, linked("."), "sqlite")
 	assert.NotRegexp(t, "redis|cobra|anthropic|telemetry|charm|huma|websocket|prometheus|solana|gagliardetto|temporal|chromedp|moby|a2a|"+
