@@ -4,36 +4,17 @@ package packagetest
 
 import (
 	"fmt"
-	"go/importer"
 	"go/token"
 	"go/types"
-	"io"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 func TestRecordOfTheGoAPI(t *testing.T) {
 	t.Parallel()
-	var public []string
-	exports := map[string]string{}
-	listed := folder{t: t, dir: root}.run("go", "list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Name}} {{.Export}}", "work")
-	for line := range strings.Lines(listed) {
-		if fields := strings.SplitN(strings.TrimSpace(line), " ", 3); len(fields) == 3 {
-			path := fields[0]
-			if exports[path] = fields[2]; strings.HasPrefix(path, project+"/") && fields[1] != "main" && !strings.Contains(path+"/", "/internal/") {
-				public = append(public, path)
-			}
-		}
-	}
-	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
 	var lines []string
-	for _, path := range public {
-		pkg, err := packages.Import(path)
-		require.NoError(t, err)
+	for _, pkg := range compiled(t).public {
 		api := surface{pkg: pkg}
 		for _, name := range pkg.Scope().Names() {
 			if token.IsExported(name) {

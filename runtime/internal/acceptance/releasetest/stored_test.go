@@ -92,7 +92,7 @@ func TestWhatEachReleaseStoredOpensAndGoesOn(t *testing.T) {
 
 func TestWriteWhatThisReleaseStores(t *testing.T) {
 	if *writeTo == "" {
-		return
+		t.Skip("pass -write FOLDER")
 	}
 	dir := filepath.Join("testdata", *writeTo)
 	require.NoError(t, os.Mkdir(dir, 0o750))
