@@ -200,6 +200,11 @@ func (d *driver) stageRefusal(c *journal.Call, cause error) {
 
 func (d *driver) stageQuestion(c *journal.Call, arguments string, ask *journal.Ask) {
 	ask.ID, ask.Reason = newID("ap_"), d.fit(ask.Reason)
+	if len(ask.Roles) == 0 && ask.Risen == nil {
+		open := run.Approval{Kind: ask.Kind, Scope: d.scope, Tool: c.Name, Arguments: json.RawMessage(cmp.Or(arguments, c.Arguments)), Rule: ask.Rule}
+		_ = run.Asking.FireStage(d.ctx, d.hooks, hook.Rewriting, &open) // who may answer is judged again with the answer
+		ask.Roles = open.Roles
+	}
 	d.stage(&journal.Record{Kind: journal.Question, Call: c.Number, Arguments: arguments, Ask: ask})
 	c.Waiting = &run.Approval{Kind: ask.Kind}
 }

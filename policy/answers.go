@@ -20,6 +20,7 @@ import (
 	"github.com/agenc-go/agenc/core/tool"
 	"github.com/agenc-go/agenc/policy/audit"
 	"github.com/agenc-go/agenc/policy/internal/auditlog"
+	"github.com/agenc-go/agenc/policy/internal/glob"
 	"github.com/agenc-go/agenc/policy/internal/seal"
 	"github.com/agenc-go/agenc/policy/internal/txn"
 )
@@ -45,42 +46,64 @@ type Block struct {
 	At   time.Time       `json:"at"`
 }
 
-// mayAnswer is who may approve: the holder of one of roles or, if there are none, the run's owner, if it has one.
-func mayAnswer(by, owner identity.Caller, roles []string) error {
-	switch {
+// mayAnswer is who may approve: the holder of one of the rule's roles or, if there are none, the run's owner, if it has one.
+func mayAnswer(by, owner identity.Caller, rule ApprovalRule) error {
+	switch roles := strings.Join(rule.Roles, " or "); {
 	case by.ID == "":
 		return fmt.Errorf("%w: an anonymous caller may not answer", ErrForbidden)
-	case len(roles) > 0:
-		if !slices.ContainsFunc(roles, by.Holds) {
-			return fmt.Errorf("%w: answering takes the role %s", ErrForbidden, strings.Join(roles, " or "))
-		}
+	case rule.NotRequester && by.ID == owner.ID:
+		return fmt.Errorf("%w: somebody other than the requester must answer", ErrForbidden)
+	case slices.ContainsFunc(rule.Roles, by.Holds):
+	case roles != "" && by.Channel == "" && len(by.Roles) == 0: // a program's decision, which gives only a name
+		return fmt.Errorf("%w: answering takes the role %s, and %q has none: give a person's roles with the decision's As", ErrForbidden, roles, by.ID)
+	case roles != "":
+		return fmt.Errorf("%w: answering takes the role %s", ErrForbidden, roles)
 	case owner.ID != "" && by.ID != owner.ID:
 		return fmt.Errorf("%w: only the session's owner may answer, unless an approval rule gives that to a role", ErrForbidden)
 	}
 	return nil
 }
 
+// termsOf returns the rule that says who may answer a.
+func (e *enforcer) termsOf(b *rulebook, a run.Approval) (terms ApprovalRule) {
+	i := slices.IndexFunc(b.approvals, func(r approvalRule) bool { return r.id == a.Rule })
+	if a.Kind == run.OutcomeUnknown {
+		// A retry may repeat the effect, so it is for those who review such calls, even if this one was too small to be reviewed.
+		call := tool.Call{Scope: a.Scope, Tool: a.Tool, Arguments: a.Arguments}
+		attempt, _ := e.attemptAt(call) // without its footprint, more rules match and not fewer
+		attempt.Call = call
+		if rule := b.approvalFor(b.subjectOf(attempt)); rule != nil {
+			return rule.ApprovalRule
+		}
+		i = slices.IndexFunc(b.approvals, func(r approvalRule) bool { return glob.Match(r.tool, a.Tool) && len(r.Roles) > 0 })
+	}
+	if i >= 0 {
+		terms = b.approvals[i].ApprovalRule
+	}
+	if a.Kind == run.Permission {
+		terms.Roles = a.Roles // as when it was asked
+	}
+	if len(terms.Roles) == 0 {
+		terms.Roles = b.Approvals.Roles
+	}
+	return terms
+}
+
+// nameApprovers puts on a question the roles that may answer it, so that their holders see it.
+func (e *enforcer) nameApprovers(_ context.Context, a *run.Approval) error {
+	a.Roles = e.termsOf(e.book.Load(), *a).Roles
+	return nil
+}
+
 func (e *enforcer) mayDecide(b *rulebook, a run.Approval, d run.Decision) error {
-	roles := a.Roles
 	switch {
 	case d.By.ID == "":
 	case d.Verdict == run.Denied && d.By.ID == a.Caller.ID: // anybody may give up their own request
 		return nil
 	case a.Kind == run.OutcomeUnknown && d.By.Holds(identity.RoleExecute):
 		return nil
-	case a.Kind == run.OutcomeUnknown:
-		// A retry may repeat the effect, so it is for those who could have approved it.
-		call := tool.Call{Scope: a.Scope, Tool: a.Tool, Arguments: a.Arguments}
-		attempt, _ := e.attemptAt(call) // without its footprint, more rules match and not fewer
-		attempt.Call = call
-		if rule := b.approvalFor(b.subjectOf(attempt)); rule != nil {
-			roles = rule.Roles
-		}
 	}
-	if len(roles) == 0 {
-		roles = b.Approvals.Roles
-	}
-	return mayAnswer(d.By, a.Caller, roles)
+	return mayAnswer(d.By, a.Caller, e.termsOf(b, a))
 }
 
 func (e *enforcer) judgeDecision(ctx context.Context, r run.Ruling) error {

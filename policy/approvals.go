@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/agenc-go/agenc/core/action"
 	"github.com/agenc-go/agenc/core/tool"
@@ -136,13 +138,13 @@ func (e *enforcer) review(ctx context.Context, b *rulebook, s *subject, grants [
 	granted := false
 	// A process without this policy, on the same Store, takes anybody's answer. So each is checked again.
 	for _, g := range grants {
-		roles := b.Approvals.Roles
+		terms := ApprovalRule{Roles: b.Approvals.Roles}
 		if rule != nil && g.Rule == rule.id {
-			roles, granted = rule.Roles, true
+			terms, granted = rule.ApprovalRule, true
 		} else if g.Rule != "tool:"+s.Name {
 			continue
 		}
-		if err := mayAnswer(g.By, s.Caller, roles); err != nil {
+		if err := mayAnswer(g.By, s.Caller, terms); err != nil {
 			found.add(action.ApprovalDenied, "it was approved by somebody who may not")
 		}
 	}
@@ -171,4 +173,24 @@ func (e *enforcer) askApproval(ctx context.Context, attempt tool.Attempt) error 
 	default:
 		return err
 	}
+}
+
+// checkArguments refuses a rule about an argument that its tool cannot have, since such a rule would never ask.
+func (e *enforcer) checkArguments(r approvalRule) error {
+	entry, found := e.tools.Lookup(r.tool)
+	var schema struct {
+		Properties           map[string]json.RawMessage
+		AdditionalProperties json.RawMessage
+	}
+	if !found || json.Unmarshal(entry.Shape.Schema(), &schema) != nil || string(schema.AdditionalProperties) != "false" {
+		return nil
+	}
+	known := slices.Sorted(maps.Keys(schema.Properties))
+	for _, path := range append(slices.Sorted(maps.Keys(r.Arguments)), r.Amount) {
+		name, _, _ := strings.Cut(path, ".")
+		if path != "" && !slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, name) || strings.EqualFold(k, path) }) {
+			return fmt.Errorf("approvals.rules: the tool %s has no argument %q: it has %s", r.tool, name, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }

@@ -162,7 +162,10 @@ type ApprovalRule struct {
 	Arguments map[string]string `json:"arguments,omitzero"`
 
 	// Roles may approve. With none, the session's owner may.
-	Roles         []string      `json:"roles,omitzero"`
+	Roles []string `json:"roles,omitzero"`
+	// NotRequester keeps the caller who began the run from approving, even with one of the roles.
+	NotRequester bool `json:"notRequester,omitzero"`
+
 	Reason        string        `json:"reason,omitzero"`
 	RespondWithin time.Duration `json:"respondWithin,omitzero" validate:"gte=0"` // a target, for the record
 	EscalateAfter time.Duration `json:"escalateAfter,omitzero" validate:"gte=0"` // RespondWithin

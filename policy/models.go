@@ -70,7 +70,7 @@ func (e *enforcer) checkPriced(b *rulebook) error {
 }
 
 func errUnpriced(name model.Name) error {
-	return fmt.Errorf("a budget counts money, and the model's price is not known: give it with policy.Price(%q, input, output), or under prices",
+	return fmt.Errorf("a budget counts money, and the model's price is not known: give the model a providers.Price, which results show too, or the policy a policy.Price(%q, input, output), or one under prices",
 		cmp.Or(name.String(), "*"))
 }
 

@@ -158,6 +158,12 @@ func (r ApprovalRule) By(roles ...string) ApprovalRule {
 	return r
 }
 
+// ByAnother is [ApprovalRule.By], and keeps the caller who began the run from approving, whatever their roles.
+func (r ApprovalRule) ByAnother(roles ...string) ApprovalRule {
+	r.NotRequester = true
+	return r.By(roles...)
+}
+
 // Over spares calls in which the named argument is a whole number no greater than
 // amount, in the argument's own unit, such as cents or lamports.
 func (r ApprovalRule) Over(argument string, amount uint64) ApprovalRule {

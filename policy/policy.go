@@ -97,6 +97,7 @@ func (p *Policy) Register(_ context.Context, host module.Host) error {
 			model.Before.Rewrite("policy's output limit", e.boundOutput).At(lastPriority),
 			model.Before.Gate("policy", e.admitRequest).At(rulesPriority),
 			model.After.Observe("policy", e.settleRequest),
+			run.Asking.Rewrite("policy", e.nameApprovers).At(approvalsPriority),
 			run.Asked.Observe("policy", e.noteRequest).At(approvalsPriority),
 			run.Rising.Rewrite("policy", e.repeatRefusal).At(approvalsPriority),
 			run.Deciding.Rewrite("policy's signature", e.signDecision).At(lastPriority),
@@ -143,6 +144,9 @@ func (p *Policy) Check(ctx context.Context) (warnings []string, err error) {
 	}
 	book := e.book.Load()
 	warnings = append(e.strayNames(book.Config), book.unusableCredentials()...)
+	if book.metered && !e.store.Guarantees().Durable {
+		warnings = append(warnings, "budgets are counted in memory, so a restart refills them: give the agent a Store")
+	}
 	state, err := e.breaker(ctx, e.store)
 	if err != nil {
 		return warnings, err

@@ -87,6 +87,9 @@ func (e *enforcer) compile(c Config) (*rulebook, error) {
 		b.metered = b.metered || len(r.Budgets) > 0 || slices.ContainsFunc(r.ToolRules, func(t ToolRule) bool { return t.CallsPerMinute != nil })
 	}
 	found := problems{e.checkPriced(b)}
+	for _, r := range b.approvals {
+		found = append(found, e.checkArguments(r))
+	}
 	for _, s := range e.strays(c) {
 		if s.slip {
 			found.add(s.path, "there is no tool %q: did you mean %q? If it comes later, list it in optionalTools", s.pattern, s.nearest)

@@ -69,6 +69,14 @@ func (c Config) Validate() error {
 		if slices.ContainsFunc([]*Money{p.Input, p.Output, &p.CachedInput}, func(m *Money) bool { return m != nil && (*m < 0 || *m > maxPrice) }) {
 			found.add("prices."+name, "a million tokens must cost between $0 and %v", maxPrice)
 		}
+		if slices.ContainsFunc([]*Money{p.Input, p.Output}, func(m *Money) bool { return m != nil && 0 < *m && *m < Cent/10 }) {
+			found.add("prices."+name, "it is under a tenth of a cent for a million tokens: in Go, write such as 3*policy.Dollar")
+		}
+	}
+	for i, r := range c.Approvals.Rules {
+		if r.NotRequester && len(r.Roles)+len(c.Approvals.Roles) == 0 {
+			found.add(fmt.Sprintf("approvals.rules[%d]", i), "with notRequester and no roles, nobody could approve")
+		}
 	}
 	found.approvals(c.Approvals)
 	found.credentials(c)

@@ -33,6 +33,8 @@ var (
 	// what they derived from it. A refusal keeps the session.
 	Forgetting = hook.New[identity.Scope]("session:forget")
 
+	// Asking is fired before a question that names no roles is stored, and so before it has an ID. A rewriter may set its Roles.
+	Asking = hook.New[Approval]("approval:ask")
 	// Asked tells observers of a new approval.
 	Asked = hook.New[Approval]("approval:requested")
 	// Escalated tells observers, at most once and on one replica, of an approval that still waits after its rule's delay.

@@ -63,7 +63,7 @@ func mount(ctx context.Context, mux *http.ServeMux, model agenc.Model, database 
 		Tools(agenc.NewTool("refund", "Refund an order.", b.refund).Idempotent()).
 		Store(sqlite.File(database)).
 		Use(api, policy.New(
-			policy.Review("refund").Over("cents", 5000).By("reviewer"),
+			policy.Review("refund").Over("cents", 5000).ByAnother("reviewer"),
 			policy.EachTenant(policy.Calls("refund", 2, policy.PerDay), policy.Tokens(200_000, policy.PerDay)),
 		)).
 		Build(ctx)

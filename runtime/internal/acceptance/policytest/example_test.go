@@ -37,6 +37,6 @@ func Example() {
 	res, _ := run.Wait(ctx)
 	fmt.Println(res.Text)
 	// Output:
-	// the decision was refused by policy: forbidden: answering takes the role reviewer
+	// the decision was refused by policy: forbidden: answering takes the role reviewer, and "alice" has none: give a person's roles with the decision's As
 	// Your refund is on its way.
 }
