@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/agenc-go/agenc/core/pipeline"
 	"github.com/agenc-go/agenc/core/tool"
@@ -14,7 +15,11 @@ type compiler struct {
 	registry  tool.Registry
 	functions []tool.Tool
 	faults    []error
+	awaited   []string // tools that are not there yet
 }
+
+// mcpPrefix begins the names of tools that come only after the boot, when their server has answered.
+const mcpPrefix = "mcp_"
 
 func (c *compiler) compile(g *graph, in, out reflect.Type) *pipeline.Pipeline {
 	n := note{Format: noteFormat, Input: g.shapes[in], Result: g.shapes[out], Steps: map[string][]string{}}
@@ -57,7 +62,9 @@ func (c *compiler) step(s *step) pipeline.Step {
 		compiled.OnError = pipeline.Skip
 	}
 	for _, name := range s.borrowedTools() {
-		if _, found := c.registry.Lookup(name); !found {
+		if _, found := c.registry.Lookup(name); !found && strings.HasPrefix(name, mcpPrefix) {
+			c.awaited = append(c.awaited, name)
+		} else if !found {
 			c.faults = append(c.faults, fmt.Errorf(
 				"step %q uses the tool %q, which the agent lacks: give it to Tools, or its module to Use before the workflow", s.Name, name))
 		}

@@ -39,6 +39,7 @@ type service struct {
 	engine   run.Engine
 	registry tool.Registry
 	pipeline *pipeline.Pipeline // without an input
+	awaited  []string           // MCP tools that steps name
 }
 
 // New calls describe, once, for the graph of a workflow. The name is up to 32 of
@@ -81,6 +82,7 @@ func (w *Workflow[In, Out]) Register(_ context.Context, host module.Host) error 
 	}
 	c := compiler{registry: s.registry, faults: slices.Clone(w.graph.faults)}
 	s.pipeline = c.compile(w.graph, reflect.TypeFor[In](), reflect.TypeFor[Out]())
+	s.awaited = c.awaited
 	if w.keepFor <= 0 {
 		c.faults = append(c.faults, errors.New("KeepFor must be more than 0"))
 	}
@@ -100,6 +102,20 @@ func (w *Workflow[In, Out]) Register(_ context.Context, host module.Host) error 
 		w.addCommand(host),
 		w.addWebhook(host),
 	)
+}
+
+// Check implements [module.Checker]. It warns of the MCP tools that steps name and no server offers.
+func (w *Workflow[In, Out]) Check(context.Context) (warnings []string, _ error) {
+	s, err := w.service()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range s.awaited {
+		if _, found := s.registry.Lookup(name); !found {
+			warnings = append(warnings, fmt.Sprintf("a step uses the tool %q, which no MCP server offers now: check its name, and the server's health", name))
+		}
+	}
+	return warnings, nil
 }
 
 func (w *Workflow[In, Out]) service() (*service, error) { return w.live.Get(w.Tool()) }

@@ -32,7 +32,7 @@ func research(ctx context.Context, model agenc.Model, library, database, questio
 	flow := workflow.New("research", func(question workflow.Node[string]) workflow.Node[report] {
 		parts := workflow.Ask[[]string]("split", question, "Split this question into at most three smaller ones.").Tools()
 		findings := workflow.Each("look up", parts, 3, func(part workflow.Node[string]) workflow.Node[finding] {
-			return workflow.Ask[finding]("find", part, "Answer this from the library.")
+			return workflow.Ask[finding]("find", part, "Answer this from the library.").Tools("mcp_library_search")
 		})
 		return workflow.Ask[report]("write", findings, "Write a report from these findings.").Tools()
 	})

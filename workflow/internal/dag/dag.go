@@ -29,7 +29,7 @@ func Normal(g chain.Graph) chain.Graph {
 	return g
 }
 
-// sorted returns JSON with its keys in order. What is not JSON is left for Validate to report.
+// sorted returns JSON with its keys in order. What is not JSON is left for graph.Check to report.
 func sorted(text json.RawMessage) json.RawMessage {
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(text))
