@@ -73,7 +73,7 @@ func Discover(cfg Config) *Catalogue {
 		dir, _ = filepath.Abs(dir) // which fails only where reading will
 		c.scan(os.DirFS(dir), ".", func(name string) string { return filepath.Join(dir, name) })
 	}
-	if !cfg.NoBuiltIn {
+	if c.fileBytes = 0; !cfg.NoBuiltIn {
 		c.scan(builtIn, "builtin", func(string) string { return "" })
 	}
 	for _, e := range c.Entries {

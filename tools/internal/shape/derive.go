@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/big"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -22,6 +23,9 @@ import (
 func Derive(t reflect.Type, maxDepth int) (*Shape, error) {
 	if t == nil {
 		return nil, errors.New("a nil type has no schema: name a Go type")
+	}
+	if HasFields(t) && t.NumField() > 0 && !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported) {
+		return nil, fmt.Errorf("%v has no exported field, so JSON can fill none: begin their names with capitals", t)
 	}
 	plain, err := derive(t, false)
 	if err != nil {
@@ -147,6 +151,9 @@ func (d *deriver) object(t reflect.Type) (*jsonschema.Schema, error) {
 	return s, nil
 }
 
+// keyword is how other libraries' tags begin.
+var keyword = regexp.MustCompile(`^(required(,|$)|(description|title|enum|default|pattern|format|m(in|ax)(imum|Length|Items))=)`)
+
 func (d *deriver) property(f field) (*jsonschema.Schema, error) {
 	s, err := d.schema(f.Type)
 	if err != nil {
@@ -155,7 +162,9 @@ func (d *deriver) property(f field) (*jsonschema.Schema, error) {
 	if f.quoted {
 		s = &jsonschema.Schema{Type: "string", Description: cmp.Or(typeWords[s.Type], "a value") + " as JSON inside a string"}
 	}
-	if own := f.Tag.Get("jsonschema"); own != "" && s.Description != "" {
+	if own := f.Tag.Get("jsonschema"); keyword.MatchString(own) {
+		return nil, fmt.Errorf("its jsonschema tag %q would bind nothing, being only a description: write it in words, or give the tool a Schema", own)
+	} else if own != "" && s.Description != "" {
 		s.Description = own + " (" + s.Description + ")"
 	} else if own != "" {
 		s.Description = own

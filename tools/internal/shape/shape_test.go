@@ -3,6 +3,7 @@ package shape
 import (
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -153,4 +154,13 @@ func FuzzCompile(f *testing.F) {
 		assert.Equal(t, s.validateFully([]byte(value)) == nil, s.Validate([]byte(value)) == nil)
 		assert.Equal(t, s.Schema(), compiled(t, string(s.Schema())).Schema())
 	})
+}
+
+func TestATypeThatOnlySeemsToSaySomethingIsRefused(t *testing.T) {
+	_, err := Derive(reflect.TypeFor[struct{ order, cents int }](), 128)
+	assert.ErrorContains(t, err, "no exported field")
+	_, err = Derive(reflect.TypeFor[struct {
+		Cents int `jsonschema:"minimum=1,maximum=5"`
+	}](), 128)
+	assert.ErrorContains(t, err, "only a description")
 }
