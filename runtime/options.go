@@ -47,10 +47,11 @@ func WithMaxOutputTokens(n int) RunOption {
 	return func(in *run.Input) { in.Options.MaxOutputTokens = n }
 }
 
-// WithLimits lowers the run's limits on replies of the model and on time. A zero keeps the agent's.
-func WithLimits(steps int, runTime time.Duration) RunOption {
-	return func(in *run.Input) { in.Options.Steps, in.Options.RunTime = steps, runTime }
-}
+// WithSteps lowers the run's limit on replies of the model.
+func WithSteps(n int) RunOption { return func(in *run.Input) { in.Options.Steps = n } }
+
+// WithRunTime lowers the run's limit on time, pauses apart.
+func WithRunTime(d time.Duration) RunOption { return func(in *run.Input) { in.Options.RunTime = d } }
 
 // WithTools lets the run use only the named tools, or none at all.
 func WithTools(names ...string) RunOption {

@@ -162,7 +162,7 @@ func TestAModelThatIsStuckIsStopped(t *testing.T) {
 				look = look.Poll()
 			}
 			m := coretest.Respond(func(req *model.Request) coretest.Reply { return call("look", c.args(coretest.Step(req))) })
-			_, err := build(t, with(m, look)).Run(t.Context(), "go", agenc.WithLimits(8, 0))
+			_, err := build(t, with(m, look)).Run(t.Context(), "go", agenc.WithSteps(8))
 			requireStop(t, err, c.stop, c.detail)
 			assert.Equal(t, c.calls, calls)
 		})
