@@ -45,11 +45,13 @@ type Kernel struct {
 	alive      context.Context
 	end        context.CancelFunc
 	background sync.WaitGroup
+	// booted is closed once the modules of the start have been told so. Retries wait for it.
+	booted chan struct{}
 }
 
 // New returns a kernel for modules, each of which comes after those that it requires.
 func New(opts Options, modules []module.Module) *Kernel {
-	k := &Kernel{agent: opts.Agent, providers: map[string]*node{}}
+	k := &Kernel{agent: opts.Agent, providers: map[string]*node{}, booted: make(chan struct{})}
 	k.secrets.Add(opts.Secrets...)
 	k.log = redacting(opts.Logger, &k.secrets).With("agent", opts.Agent)
 	k.hooks.log = k.log
@@ -68,6 +70,7 @@ func New(opts Options, modules []module.Module) *Kernel {
 // Start registers and starts each module in turn. If one whose policy is to
 // abort fails, Start stops those before it and returns why.
 func (k *Kernel) Start(ctx context.Context) error {
+	defer close(k.booted)
 	err := k.startAll(ctx)
 	if err != nil {
 		// The boot's context may be why it failed, and the unwinding must happen anyway.

@@ -67,10 +67,9 @@ func (k *Kernel) replace(name string, next module.Module) error {
 	k.nodes = slices.Replace(k.nodes, at, at+len(old), fresh...)
 	k.roster.Unlock()
 	for _, n := range fresh {
-		if k.start(ctx, n) == nil {
-			k.tellBooted(ctx, n)
+		if k.startLate(ctx, n) != nil {
+			k.retryIfFailed(n)
 		}
-		k.retryIfFailed(n)
 	}
 	return nil
 }
@@ -85,9 +84,13 @@ func replaceable(m module.Manifest, name string) error {
 	return errors.Join(Check([]module.Manifest{m})...)
 }
 
-// tellBooted tells a latecomer what the others heard when the agent started.
-func (k *Kernel) tellBooted(ctx context.Context, n *node) {
+// startLate starts a latecomer, and tells it what the others heard when the agent started.
+func (k *Kernel) startLate(ctx context.Context, n *node) error {
+	if err := k.start(ctx, n); err != nil {
+		return err
+	}
 	c, _ := k.hooks.chain(module.Booted.Name())
 	own := slices.DeleteFunc(slices.Clone(c.handlers), func(h ownedHandler) bool { return h.owner != n })
 	_ = k.hooks.call(ctx, own, module.Booted.Name(), hook.Observing, &k.agent) // an observer's error is only logged
+	return nil
 }

@@ -121,6 +121,10 @@ func (k *Kernel) retryIfFailed(n *node) {
 	}
 	n.retrying = true
 	k.background.Go(func() {
+		select {
+		case <-k.alive.Done():
+		case <-k.booted:
+		}
 		for delay := firstRetryDelay; ; delay = min(2*delay, maxRetryDelay) {
 			select {
 			case <-k.alive.Done():
@@ -143,12 +147,12 @@ func (k *Kernel) restart(n *node) (done bool) {
 	}
 	ctx, cancel := context.WithTimeout(k.alive, cleanUpTimeout)
 	defer cancel()
-	if !n.isActive() && k.start(ctx, n) != nil {
+	if !n.isActive() && k.startLate(ctx, n) != nil {
 		return false
 	}
 	n.retrying = false
 	for _, other := range k.nodes {
-		if other.blocked && k.unmet(other) == nil && k.start(ctx, other) != nil {
+		if other.blocked && k.unmet(other) == nil && k.startLate(ctx, other) != nil {
 			k.retryIfFailed(other)
 		}
 	}
