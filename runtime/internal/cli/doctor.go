@@ -92,6 +92,9 @@ func doctorCommand(term *terminal) *cobra.Command {
 		if doc, err := file.Load(); err != nil {
 			f.fail(file.Path, err)
 		} else {
+			if chain := doc.Value.Chain; chain != nil {
+				f.checkModes(fix, chain.KeyFile, chain.ModeratorKeyFile) // an empty name is no file
+			}
 			f.checkSecurity(doc.Value)
 		}
 	}))

@@ -79,6 +79,12 @@ func (f *findings) checkAddresses(c all.Config) {
 	for _, poll := range c.Heartbeat.Polls {
 		addresses["heartbeat.polls"] = append(addresses["heartbeat.polls"], poll.URL)
 	}
+	for _, sink := range c.Background.Sinks {
+		addresses["background.sinks"] = append(addresses["background.sinks"], string(sink.URL))
+	}
+	if c.Chain != nil {
+		addresses["chain.rpc.urls"] = c.Chain.RPC.URLs
+	}
 	if c.Telemetry != nil {
 		addresses["telemetry.endpoint"] = []string{c.Telemetry.Endpoint}
 	}
