@@ -152,15 +152,23 @@ func (s *soak) chat(ctx context.Context, platform channeltest.Platform, v visit)
 		platform.Say(channeltest.Message{ID: 2*v.number + 1, Chat: direct, File: &model.File{Name: "note.ogg", MediaType: "audio/ogg", Data: speech.Note()}})
 	}
 	message, before := s.script.teach(v.name, errand{calls: []model.ToolCall{on("charge", v.name)}}), len(platform.Posts())
+	killing := s.killing.Load()
 	platform.Say(channeltest.Message{ID: 2*v.number + 2, Chat: direct, Text: message})
 	if err := until(ctx, func() (bool, error) { return s.bank.charged(v.name) > 0, nil }); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
-	defer cancel()
 	answers := func(p channeltest.Post) bool { return errandName.FindString(p.Text) == message }
-	if until(ctx, func() (bool, error) { return slices.ContainsFunc(platform.Posts()[before:], answers), nil }) != nil {
-		s.unsent.Add(1)
-	}
-	return []string{v.name}, nil
+	charged := time.Now()
+	err := until(ctx, func() (bool, error) {
+		if slices.ContainsFunc(platform.Posts()[before:], answers) {
+			return true, nil
+		}
+		// A send that a kill leaves unclear is repeated only where the platform drops duplicates.
+		excused := slices.Contains([]string{"telegram", "slack"}, platform.Traits().Name) && s.killing.Load() != killing&^1
+		if excused = excused && time.Since(charged) > 30*time.Second; excused {
+			s.unsent.Add(1)
+		}
+		return excused, nil
+	})
+	return []string{v.name}, err
 }

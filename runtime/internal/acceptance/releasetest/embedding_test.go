@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/agenc-go/agenc/core/module"
 	agenc "github.com/agenc-go/agenc/runtime"
 	"github.com/agenc-go/agenc/runtime/all"
 	"github.com/agenc-go/agenc/workflow"
@@ -22,7 +23,7 @@ type embedding struct {
 	assembly *all.Assembly
 }
 
-func launch(ctx context.Context, home, bankURL string) (p embedding, err error) {
+func launch(ctx context.Context, home, bankURL string, more ...module.Module) (p embedding, err error) {
 	file := all.File(filepath.Join(home, all.FileName))
 	anchor := file.Complete
 	file.Complete = func(c *all.Config) { anchor(c); c.Home = home }
@@ -41,7 +42,7 @@ func launch(ctx context.Context, home, bankURL string) (p embedding, err error) 
 		agenc.NewTool("charge", "Charge.", charge),
 		agenc.NewTool("reserve", "Reserve.", charge).Idempotent(),
 		agenc.NewTool("refund", "Refund.", charge).NeedsApproval(),
-	).Use(shipping.AsTool("Ship."), probe{}).Build(ctx)
+	).Use(shipping.AsTool("Ship."), probe{}).Use(more...).Build(ctx)
 	return p, err
 }
 

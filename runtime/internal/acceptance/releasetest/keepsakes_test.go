@@ -177,6 +177,13 @@ var keepsakes = []keepsake{
 		u.do(call("skill_subscribe", `{"skill":"tides","period":"yearly"}`), call("skill_unsubscribe", `{"skill":"tides"}`))
 	}, func(u user) { u.has(u.do(call("skill_subscriptions", `{}`)), `"paid":1`) }},
 
+	{"what that took of a budget", func(user) {}, func(u user) {
+		if time.Now().Year() >= 2036 {
+			u.t.Skip("no budget's window is longer than ten years")
+		}
+		u.has(u.panel("policy"), "1 call of the agent's 3 calls")
+	}},
+
 	{"a call for a team", func(u user) {
 		self, err := u.agent.assembly.Protocol.Chain().Self(u.ctx)
 		require.NoError(u.t, err)

@@ -132,4 +132,5 @@ background: {webhookSecret: a-secret-for-the-webhook-0123456789}
 	var v vitals
 	require.NoError(t, d.frame(ctx, "probe.vitals", nil, &v))
 	t.Logf("the daemon's peak was %.0f MiB", v.PeakMiB)
+	assert.Less(t, v.PeakMiB, 2048.0, "this is the bound under the race detector")
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/agenc-go/agenc/core/coretest"
 	"github.com/agenc-go/agenc/core/model"
@@ -17,7 +18,10 @@ import (
 
 // script is the model. A message names an errand, whose calls it makes one by one.
 // Only the name travels, so it survives being quoted for a sub-agent or a background run.
-type script struct{ errands sync.Map }
+type script struct {
+	errands sync.Map
+	system  atomic.Pointer[string] // of the latest request
+}
 
 type errand struct {
 	calls []model.ToolCall
@@ -38,6 +42,7 @@ func (s *script) teach(name string, e errand) string {
 var errandName = regexp.MustCompile(`errand-[\w-]+`)
 
 func (s *script) answer(ctx context.Context, req *model.Request, emit func(model.Delta)) (*model.Response, error) {
+	s.system.Store(&req.Messages[0].Text)
 	reply := s.reply(req)
 	reply.Usage = model.Usage{Input: 100, Output: 10}
 	return coretest.Respond(func(*model.Request) coretest.Reply { return reply }).Generate(ctx, req, emit)

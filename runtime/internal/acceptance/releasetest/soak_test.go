@@ -45,9 +45,11 @@ type soak struct {
 	victim   atomic.Pointer[daemon]
 
 	names, unknown, unsent atomic.Int64
-	mu                     sync.Mutex
-	done                   map[string]int // errands by kind
-	expected               []string       // orders, each to be charged once
+	// killing is odd from just before a kill until the victim is back.
+	killing  atomic.Int64
+	mu       sync.Mutex
+	done     map[string]int // errands by kind
+	expected []string       // orders, each to be charged once
 }
 
 func TestSoak(t *testing.T) {
@@ -74,10 +76,16 @@ func TestSoak(t *testing.T) {
 		}
 	})
 	kills := 0
-	for random := rand.New(rand.NewPCG(1, 2)); time.Now().Before(end) && !t.Failed(); kills++ {
-		time.Sleep(*lifetime/4 + time.Duration(random.Int64N(int64(*lifetime*3/4))))
+	for random := rand.New(rand.NewPCG(1, 2)); !t.Failed(); kills++ {
+		life := *lifetime/4 + time.Duration(random.Int64N(int64(*lifetime*3/4)))
+		if time.Until(end) < life && kills > 0 {
+			break
+		}
+		time.Sleep(life)
+		s.killing.Add(1)
 		s.victim.Load().kill()
 		s.victim.Store(s.start())
+		s.killing.Add(1)
 	}
 	customers.Wait()
 	dismiss()
@@ -90,9 +98,9 @@ func TestSoak(t *testing.T) {
 	}
 	assert.Len(t, s.bank.charges, len(s.expected))
 	assert.Equal(t, s.done["payment"], s.cluster.Count("transfer"))
+	assert.LessOrEqual(t, int(s.unsent.Load()), min(kills, 2), "the survivor has the channels after the first kill")
 	assert.Equal(t, s.done["task"], s.cluster.Count("complete_task"))
 	s.checkReplies()
-	assert.LessOrEqual(t, int(s.unsent.Load()), len(s.platforms), "only a kill that catches a send may cost a reply")
 
 	report, grown := growth(samples)
 	t.Logf("%d kills, %d charges once each, %d unknown outcomes resolved, %d replies of unknown fate, errands: %v",
@@ -107,7 +115,8 @@ func TestSoak(t *testing.T) {
 // serve has one customer do errand after errand.
 func (s *soak) serve(ctx context.Context, c customer, end time.Time) {
 	var v visit
-	for ; time.Now().Before(end) && !s.t.Failed(); v.number++ {
+	for last := false; !last && !s.t.Failed(); v.number++ {
+		last = time.Now().After(end) // one errand follows the kills, and has no excuse
 		if v.name = fmt.Sprint(c.kind, "-", s.names.Add(1)); v.number%8 == 0 {
 			created, err := s.survivor.CreateSession(ctx)
 			assert.NoError(s.t, err)

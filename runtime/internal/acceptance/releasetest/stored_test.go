@@ -3,13 +3,16 @@
 package releasetest
 
 import (
+	"database/sql"
 	"errors"
 	"flag"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	_ "github.com/mattn/go-sqlite3"
 	goredis "github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,7 +24,10 @@ import (
 
 var writeTo = flag.String("write", "", "a new folder in testdata, such as format2, in which to keep what this code stores")
 
-// What would lapse with the years is kept for a century.
+// century is added to each document's expiry as the files are saved, so that none drops out of this test with the years.
+const century = 36500 * 24 * time.Hour
+
+// And so is what lapses by a setting.
 const storedConfig = `
 limits: {approvalTime: 36500d, tools: 500, drainTime: 1ms}
 background: {budget: {runtime: 36500d, idle: 36500d}}
@@ -46,7 +52,13 @@ func onSQLite(section string) func(*testing.T, []byte) (*world, func(string)) {
 		w := newWorld(t, storedConfig+section)
 		path := filepath.Join(w.home, all.DatabaseFile)
 		require.NoError(t, os.WriteFile(path, data, 0o600))
-		return w, func(to string) { require.NoError(t, sqlite.Backup(t.Context(), path, to)) }
+		return w, func(to string) {
+			require.NoError(t, sqlite.Backup(t.Context(), path, to))
+			saved, err := sql.Open("sqlite3", to)
+			require.NoError(t, err)
+			_, err = saved.ExecContext(t.Context(), "UPDATE documents SET expires = expires + ?", century.Microseconds())
+			require.NoError(t, errors.Join(err, saved.Close()))
+		}
 	}
 }
 
@@ -61,6 +73,15 @@ func onRedis(t *testing.T, data []byte) (*world, func(string)) {
 		require.NoError(t, err)
 		server := goredis.NewClient(options)
 		defer server.Close()
+		const prolong = `
+			local expiring = redis.call('ZRANGE', 'agenc:expiring', 0, -1)
+			for _, key in ipairs(expiring) do
+				redis.call('PEXPIREAT', 'agenc:document:' .. key, string.format('%.0f', redis.call('ZINCRBY', 'agenc:expiring', ARGV[1], key)))
+			end
+			return #expiring`
+		prolonged, err := server.Eval(t.Context(), prolong, nil, century.Milliseconds()).Int()
+		require.NoError(t, err)
+		require.Positive(t, prolonged)
 		require.NoError(t, server.Save(t.Context()).Err())
 		saved, err := os.ReadFile(dump)
 		require.NoError(t, errors.Join(err, os.WriteFile(to, saved, 0o600)))

@@ -17,6 +17,7 @@ import (
 
 	"github.com/agenc-go/agenc/core/identity"
 	"github.com/agenc-go/agenc/core/model"
+	"github.com/agenc-go/agenc/core/module"
 	"github.com/agenc-go/agenc/core/run"
 	"github.com/agenc-go/agenc/kernel/gateway/api"
 	agenc "github.com/agenc-go/agenc/runtime"
@@ -31,11 +32,11 @@ type user struct {
 	ctx   context.Context
 }
 
-func (w *world) use(t *testing.T) user {
+func (w *world) use(t *testing.T, more ...module.Module) user {
 	for name, e := range storedErrands { // before the runs that were stored go on
 		w.script.teach(name, e)
 	}
-	p, err := launch(t.Context(), w.home, w.bank.url)
+	p, err := launch(t.Context(), w.home, w.bank.url, more...)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, p.close(context.Background())) })
 	return user{world: w, front: frontAt(t, p.assembly.Gateway.Addr()), agent: p}.in(t)

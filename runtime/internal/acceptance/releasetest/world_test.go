@@ -52,6 +52,11 @@ type world struct {
 // newWorld writes the daemons' config.yaml, which ends with more.
 func newWorld(t *testing.T, more string) *world {
 	w := &world{t: t, home: t.TempDir(), bank: newBank()}
+	if *writeTo != "" { // stored prompts name the folder
+		w.home = filepath.Join(os.TempDir(), "agenc-home")
+		require.NoError(t, os.Mkdir(w.home, 0o700))
+		t.Cleanup(func() { _ = os.RemoveAll(w.home) })
+	}
 	w.openChain()
 	require.NoError(t, os.Mkdir(filepath.Join(w.home, "work"), 0o700))
 

@@ -6,12 +6,12 @@ tools: {sets: [processes, research]}
 mcpServers:
   stock: {url: SERVICES/mcp, allow: ["*"]}
 telemetry: {endpoint: SERVICES/otlp, metricInterval: 5s}
-memory: {searchTool: true, cacheBytes: 4000000}
+memory: {searchTool: the manual, cacheBytes: 4000000}
 planner: true
-delegation: true
+delegation: {decision: true, learning: true}
 goals: true
 policy:
-  budgets: [{spend: $1000000, per: day}, {calls: 100000000, per: day}]
+  budgets: [{spend: $1000000, per: day}, {calls: 100000000, per: day}, {calls: 3, of: "tool_call:skill_subscribe", per: 3650d}]
   prices: {"*": {input: $1, output: $2}}
   audit: {signingKey: the-key-that-signs-the-audit-log-0123}
 chain:
