@@ -294,6 +294,7 @@ func TestMigrationsRunInTurnAndKeepABackup(t *testing.T) {
 
 func FuzzSet(f *testing.F) {
 	f.Add("name: a # b\nserver:\n  port: 3\nargs:\n- a\n", "x: y")
+	f.Add("\rserver:", "a lone carriage return ends a line")
 	f.Add("args: &a\n  - >\n    b\nenv: {a: b}\n", "\n")
 	f.Fuzz(func(t *testing.T, text, name string) {
 		doc, err := fileOf(t, text).Set(config.Tree{"server": config.Tree{"port": 2}, "args": []any{"a", name}}, nil)

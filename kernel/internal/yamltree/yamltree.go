@@ -36,7 +36,7 @@ func Text(data []byte, maxBytes int) (string, error) {
 		before, _, _ := bytes.Cut(valid, []byte{0})
 		return "", fmt.Errorf("line %d: it is not UTF-8: save the file as UTF-8", 1+bytes.Count(before, []byte("\n")))
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), err
 }
 
 // Parse returns text's one document, or nil if it has none.
