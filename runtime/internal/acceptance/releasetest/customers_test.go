@@ -149,7 +149,7 @@ func (s *soak) bridge(ctx context.Context, v visit) ([]string, error) {
 func (s *soak) chat(ctx context.Context, platform channeltest.Platform, v visit) ([]string, error) {
 	direct := channeltest.Direct(channeltest.Member)
 	if platform.Traits().Name == "telegram" && v.number%5 == 0 {
-		platform.Say(channeltest.Message{ID: 2*v.number + 1, Chat: direct, File: &model.File{Name: "note.ogg", MediaType: "audio/ogg", Data: speech.Note()}})
+		platform.Say(channeltest.Message{ID: 2*v.number + 1, Chat: direct, File: voiceNote()})
 	}
 	message, before := s.script.teach(v.name, errand{calls: []model.ToolCall{on("charge", v.name)}}), len(platform.Posts())
 	killing := s.killing.Load()
@@ -171,4 +171,8 @@ func (s *soak) chat(ctx context.Context, platform channeltest.Platform, v visit)
 		return excused, nil
 	})
 	return []string{v.name}, err
+}
+
+func voiceNote() *model.File {
+	return &model.File{Name: "note.ogg", MediaType: "audio/ogg", Data: speech.Note()}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/agenc-go/agenc/policy/audit"
 	agenc "github.com/agenc-go/agenc/runtime"
 	"github.com/agenc-go/agenc/runtime/channeltest"
+	"github.com/agenc-go/agenc/runtime/internal/standin/speech"
 )
 
 // keepsake is something that a release stores, and that every later one must find.
@@ -137,16 +138,22 @@ var keepsakes = []keepsake{
 		u.ask("jobs.add", `{"name":"leap day","schedule":"0 0 29 2 *","tool":"stat","args":{"n":`+largeNumber+`},"disabled":true}`)
 	}, func(u user) { u.has(u.ask("jobs.list", `{}`), "leap day", largeNumber) }},
 
-	{"a chat, and a linked account", func(u user) {
+	{"a chat, with a linked account and a voice note", func(u user) {
 		code := regexp.MustCompile(`/link \w{6}`).FindString(u.command("/link"))
 		u.says(1, code)
 		u.says(2, "errand-goal")
+		u.platforms[0].Say(channeltest.Message{ID: 3, Chat: channeltest.Direct(channeltest.Member), File: voiceNote()})
+		require.NoError(u.t, until(u.ctx, func() (bool, error) { return len(u.platforms[0].Posts()) == 4, nil }), "the answer in text, and spoken")
 	}, func(u user) {
 		telegram := u.platforms[0]
 		for id := range 2 { // the platform delivers them again
 			telegram.Say(channeltest.Message{ID: id + 1, Chat: channeltest.Direct(channeltest.Member), Text: "errand-queued"})
 		}
-		u.has(u.says(3, "/status"), "local")
+		status := u.says(4, "/status")
+		u.has(status, "local")
+		history, err := u.agent.Session(regexp.MustCompile(`session:\w+`).FindString(status)).History(u.ctx)
+		require.NoError(u.t, err)
+		u.has(fmt.Sprint(history), speech.NoteWords)
 		assert.Len(u.t, telegram.Posts(), 1)
 	}},
 
@@ -202,6 +209,15 @@ var keepsakes = []keepsake{
 	}, func(u user) {
 		u.has(u.do(call("team_start", `{"id":"atlas"}`), call("team_complete", `{"id":"atlas","checkpoint":"draft"}`)), "Draft the atlas", "completed")
 	}},
+
+	{"a payment of x402's, and a cast", func(u user) {
+		u.do(call("x402_pay_sol", `{"to":%q,"lamports":"7654321"}`, keyOf("seller")), call("farcaster_cast", `{"text":"High tide is at six."}`))
+	}, func(u user) {
+		u.has(u.do(call("x402_payments", `{}`)), "7654321", "settled")
+		u.has(u.panel("farcaster"), "High tide is at six.")
+	}},
+
+	{"a desktop that could not start", func(u user) { u.command("/desktop start") }, func(u user) { u.has(u.command("/desktop list"), "failed") }},
 
 	{"the audit log, to which all of these have added", func(user) {}, func(u user) {
 		var export bytes.Buffer

@@ -64,6 +64,7 @@ func newWorld(t *testing.T, more string) *world {
 	services.Handle("POST /bank/{order}", w.bank)
 	services.Handle("/mcp", w.mcpServer())
 	services.HandleFunc("POST /otlp/", func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
+	services.HandleFunc("POST /neynar/", func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, `{"cast":{"hash":"0xabc"}}`) })
 	services.HandleFunc("POST /endless/", func(out http.ResponseWriter, _ *http.Request) {
 		out.Header().Set("Content-Type", "text/event-stream")
 		_, _ = io.Copy(out, io.MultiReader(strings.NewReader(`data: {"choices":[{"delta":{"content":"`), &w.flood)) // until the daemon hangs up

@@ -33,6 +33,8 @@ bridges:
   agui: true
   langchain: true
   a2a: {card: true}
+  x402: {pay: true}
+  farcaster: {apiKey: the-key-of-neynar, signer: the-signer, baseURL: SERVICES/neynar}
 eval: {follow: true, poll: 1s}
 docker: {host: "unix://HOME/no-engine"}
 desktop: true
