@@ -2,6 +2,8 @@
 export GOPRIVATE := github.com/agenc-go
 export GOWORK := $(CURDIR)/go.work
 export PATH := $(CURDIR)/.local/bin:$(PATH)
+# The linter's cache holds paths, so one that another checkout has filled reports what is not here.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.local/lint
 # The Solana program's IDL and its makers' vectors. The tests that need them are skipped without.
 export AGENC_PROTOCOL_DATA ?= $(realpath ../shared/protocol)
 

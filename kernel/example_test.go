@@ -19,10 +19,11 @@ func Example() {
 	ctx := context.Background()
 	k := kernel.New(kernel.Options{Agent: "support"}, []module.Module{weather{}})
 	fmt.Println(k.Start(ctx))
-	defer k.Stop(ctx)
 	status := k.Health(ctx).Module("weather")
 	fmt.Println(status.State, status.Error)
+	fmt.Println(k.Stop(ctx))
 	// Output:
 	// <nil>
 	// failed panic: no API key
+	// <nil>
 }

@@ -49,7 +49,7 @@ func TestTheCodeInTheManualCompiles(t *testing.T) {
 	})
 	require.NoError(t, err)
 	assert.Greater(t, blocks, 50)
-	assert.ErrorContains(t, w.check(common, "builder.Modle(nil)"), "Modle")
+	assert.ErrorContains(t, w.check(common, "builder.Missing(nil)"), "Missing")
 }
 
 // check compiles a block as the body of a function, which need not use all that it declares.

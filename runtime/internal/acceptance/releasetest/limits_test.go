@@ -72,7 +72,7 @@ background: {webhookSecret: a-secret-for-the-webhook-0123456789}
 		require.NoError(t, err)
 		return session.Name
 	}
-	send := func(t *testing.T, session string, m api.Message) (*run.Result, error) {
+	send := func(session string, m api.Message) (*run.Result, error) {
 		receipt, err := d.Send(ctx, session, m)
 		if err != nil {
 			return nil, err
@@ -86,20 +86,20 @@ background: {webhookSecret: a-secret-for-the-webhook-0123456789}
 		assert.Less(t, body.taken.Load(), limit+inSockets)
 	}
 	refusesCall := func(t *testing.T, arguments, why string) {
-		res, err := send(t, newSession(t), api.Message{Text: w.script.teach(rand.Text(), errand{calls: []model.ToolCall{{Name: "charge", Arguments: arguments}}, answer: "Oh."})})
+		res, err := send(newSession(t), api.Message{Text: w.script.teach(rand.Text(), errand{calls: []model.ToolCall{{Name: "charge", Arguments: arguments}}, answer: "Oh."})})
 		require.NoError(t, err)
 		assert.Contains(t, res.Calls[0].Result, why)
 		assert.Zero(t, w.bank.charged("7"))
 	}
 
 	t.Run("a message", func(t *testing.T) {
-		_, err := send(t, newSession(t), api.Message{Text: strings.Repeat("a", 4*mebibyte+1)})
+		_, err := send(newSession(t), api.Message{Text: strings.Repeat("a", 4*mebibyte+1)})
 		require.ErrorIs(t, err, run.ErrTooLarge)
 		assert.ErrorContains(t, err, "4194304")
 		refusesBody(t, "/v1/sessions/"+url.PathEscape(newSession(t))+"/messages", 40*mebibyte)
 	})
 	t.Run("an attachment", func(t *testing.T) {
-		_, err := send(t, newSession(t), api.Message{Text: "Look.", Files: []api.Attachment{{MediaType: "image/png", Data: make([]byte, 25*mebibyte+1)}}})
+		_, err := send(newSession(t), api.Message{Text: "Look.", Files: []api.Attachment{{MediaType: "image/png", Data: make([]byte, 25*mebibyte+1)}}})
 		require.ErrorIs(t, err, run.ErrTooLarge)
 		assert.ErrorContains(t, err, "26214400")
 	})
@@ -113,7 +113,7 @@ background: {webhookSecret: a-secret-for-the-webhook-0123456789}
 		session := newSession(t)
 		_, err := d.Send(ctx, session, api.Message{Text: "/model endless", Chat: true})
 		require.NoError(t, err)
-		_, err = send(t, session, api.Message{Text: "Hi", Chat: true})
+		_, err = send(session, api.Message{Text: "Hi", Chat: true})
 		assert.ErrorContains(t, err, "over the limit of 16777216 bytes")
 		assert.Less(t, w.flood.taken.Load(), int64(16*mebibyte+inSockets))
 	})
@@ -126,7 +126,7 @@ background: {webhookSecret: a-secret-for-the-webhook-0123456789}
 		assert.ErrorContains(t, d.frame(ctx, "reload", nil, nil), "it may have 1 MiB")
 	})
 
-	res, err := send(t, newSession(t), api.Message{Text: w.script.teach("last", errand{answer: "Still here."})})
+	res, err := send(newSession(t), api.Message{Text: w.script.teach("last", errand{answer: "Still here."})})
 	require.NoError(t, err)
 	assert.Equal(t, "Still here.", res.Text)
 	var v vitals
