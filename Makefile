@@ -108,7 +108,6 @@ fuzz: ## Fuzz each parser for FUZZTIME=2m. What fails is kept in its package's t
 chaos: ## Kill a working agent 1,000 times, and check that nothing is lost or repeated
 	go test -count=1 -timeout 3h ./runtime/internal/acceptance/chaostest -kills 1000 -v
 	go test -count=1 -timeout 1h ./runtime/internal/acceptance/fleettest -run Fleet -runs 1000 -v
-	go test -count=1 ./runtime/internal/acceptance/desktoptest -run InRealTime -slow -v
 
 soak: ## Load a daemon with every module on for 30 minutes, through kills, and check that it does not grow
 	go test -count=1 -timeout 1h ./runtime/internal/acceptance/releasetest -run Soak -soak 30m -life 20s -v

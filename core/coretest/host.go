@@ -107,7 +107,8 @@ func (h *Host) Close() (err error) {
 	for _, f := range slices.Backward(deferred) {
 		f()
 	}
-	return errors.Join(h.failures, err)
+	h.locked(func() { err, h.failures = errors.Join(h.failures, err), nil })
+	return err
 }
 
 func (a *agent) fail(name string, err error) {

@@ -64,7 +64,7 @@ func TestAFullQueueDropsAndSaysSoAndStopStoresTheRest(t *testing.T) {
 		go func() { closed <- a.host.Close() }()
 		synctest.Wait()
 		close(slow.release)
-		require.NoError(t, <-closed)
+		require.ErrorContains(t, <-closed, "queue is full")
 		assert.Equal(t, []string{"turn 2", "turn 1", "turn 0"}, boot(t, db, recall.Config{}, nil).find(in("", "ann"), recall.Query{Text: "turn"}))
 	})
 }

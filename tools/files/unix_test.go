@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -92,8 +93,9 @@ func TestAWriteKeepsTheModeAndNeverShowsAPart(t *testing.T) {
 }
 
 func TestAProtectedFileIsNotReplaced(t *testing.T) {
-	if os.Geteuid() == 0 {
-		t.Skip("root may write any file")
+	if os.Geteuid() == 0 { // who may write any file
+		require.NoError(t, syscall.Seteuid(65534))
+		t.Cleanup(func() { require.NoError(t, syscall.Seteuid(0)) })
 	}
 	f := newFolder(t)
 	f.put("f", "old")

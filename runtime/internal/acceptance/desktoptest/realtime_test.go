@@ -3,7 +3,6 @@
 package desktoptest
 
 import (
-	"flag"
 	"testing"
 	"time"
 
@@ -15,32 +14,31 @@ import (
 	"github.com/agenc-go/agenc/desktop"
 )
 
-var slow = flag.Bool("slow", false, "also run the tests that wait for minutes")
-
+// This takes two minutes, of waiting, so its two halves wait side by side.
 func TestThePoolAndTheWatchdogInRealTime(t *testing.T) {
-	if !*slow {
-		t.Skip("pass -slow, as make chaos does")
-	}
 	e, driver := newEngine(t).start(), &bystander{}
-	desktops := desktop.New(desktop.Config{Image: image, Unattended: true, Network: "none", Pool: 1, Idle: 150 * time.Second})
-	agent := build(t, obliging(newStore()).Use(e.driver(), driver, desktops))
-	first := func() desktop.Desktop {
-		return must(desktops.List(t.Context(), identity.Scope{Tenant: identity.DefaultTenant}))[0]
+	watched := desktop.New(desktop.Config{Image: image, Unattended: true, Network: "none"})
+	scarce := desktop.New(desktop.Config{Image: image, Unattended: true, Network: "none", Pool: 1, Idle: time.Minute})
+	first := func(of *desktop.Desktops) desktop.Desktop {
+		return must(of.List(t.Context(), identity.Scope{Tenant: identity.DefaultTenant}))[0]
 	}
-	becomes := func(state desktop.State) {
-		require.Eventually(t, func() bool { return first().State == state }, 5*time.Minute, 100*time.Millisecond, state)
+	becomes := func(of *desktop.Desktops, state desktop.State) {
+		require.Eventually(t, func() bool { return first(of).State == state }, 5*time.Minute, 100*time.Millisecond, state)
 	}
-	c := chatWith(t, agent, "main")
-	c.bash("echo kept >/tmp/file")
-	chatWith(t, agent, "second").refuses("desktop_bash", args{"command": "ls"}, "every desktop is in use")
+	hung := chatWith(t, build(t, obliging(newStore()).Use(e.driver(), driver, watched)), "main")
+	hung.bash("echo kept >/tmp/file")
+	require.Zero(t, must(driver.Exec(t.Context(), first(watched).ID, containers.Command{Args: []string{"busybox", "killall", "-STOP", "agenc-guest"}})))
 
-	c.bash("ls")
-	require.Zero(t, must(driver.Exec(t.Context(), first().ID, containers.Command{Args: []string{"busybox", "killall", "-STOP", "agenc-guest"}})))
-	becomes(desktop.Unhealthy)
-	becomes(desktop.Ready)
-	assert.Equal(t, "kept\n", c.bash("cat /tmp/file").Stdout)
+	crowded := build(t, obliging(newStore()).Use(e.driver(), scarce))
+	chatWith(t, crowded, "first").bash("ls")
+	chatWith(t, crowded, "second").refuses("desktop_bash", args{"command": "ls"}, "every desktop is in use")
 
-	becomes(desktop.Stopped)
-	assert.Contains(t, first().Reason, "idle")
+	becomes(watched, desktop.Unhealthy)
+	becomes(watched, desktop.Ready)
+	assert.Equal(t, "kept\n", hung.bash("cat /tmp/file").Stdout)
+	require.NoError(t, hung.Forget(t.Context()))
+
+	becomes(scarce, desktop.Stopped)
+	assert.Contains(t, first(scarce).Reason, "idle")
 	assert.Empty(t, e.containers())
 }

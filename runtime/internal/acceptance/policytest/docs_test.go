@@ -25,7 +25,8 @@ func TestTheFileInTheDocsGovernsAnAgent(t *testing.T) {
 
 	var calls atomic.Int64
 	p := policy.New(policy.File(path), policy.Price("scripted", policy.Dollar, policy.Dollar))
-	chat := build(t, with(p, counted("bash", &calls), counted("refund", &calls))).Session("s")
+	refund := counted("refund", &calls).Schema(`{"type":"object","properties":{"cents":{"type":"integer"}}}`)
+	chat := build(t, with(p, counted("bash", &calls), refund)).Session("s")
 	assert.Contains(t, told(t, chat, "bash"), "tool_denied")
 	assert.Equal(t, []string{"reviewer"}, pause(t, chat, "refund", agenc.From(alice)).Roles)
 	assert.Zero(t, calls.Load())
