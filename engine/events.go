@@ -92,7 +92,7 @@ func eventOf(rec *journal.Record) run.Event {
 		if c := cmp.Or(rec.Checkpoint, &journal.Checkpoint{}); c.Cleared {
 			event.Kind = run.Cleared
 		} else if rec.Run != "" { // or else it is an import
-			event.Kind, event.Text, event.Before, event.After = run.Condensed, c.Summary, c.Before, c.After
+			event.Kind, event.Text, event.Before, event.After = run.Compacted, c.Summary, c.Before, c.After
 		}
 	case journal.Intent:
 		event.Kind, event.Call = run.ToolStarted, new(callOf(rec))
@@ -195,7 +195,7 @@ func (e *engine) announce(ctx context.Context, scope identity.Scope, input *jour
 			}
 		case journal.Snapshot:
 			if summary := rec.Checkpoint.Summary; summary != "" {
-				run.Compacted.Notify(ctx, e.hooks, run.Utterance{Scope: scope, Text: summary})
+				run.SessionCompacted.Notify(ctx, e.hooks, run.Utterance{Scope: scope, Text: summary})
 			}
 		case journal.Result:
 			if tool.After.Handled(e.hooks) {

@@ -76,7 +76,7 @@ const (
 	EventReplied           = run.Replied
 	EventNoted             = run.Noted
 	EventConsulted         = run.Consulted
-	EventCompacted         = run.Condensed
+	EventCompacted         = run.Compacted
 	EventHandedOff         = run.HandedOff
 	EventCleared           = run.Cleared
 	EventSaid              = run.Said

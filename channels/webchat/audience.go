@@ -94,7 +94,7 @@ func (a *audience) hooks() []hook.Handler {
 	return []hook.Handler{
 		announce(a, run.SessionStart, func(s identity.Scope) (identity.Scope, eventData) { return s, eventData{} }),
 		announce(a, run.SessionEnd, func(t run.Transcript) (identity.Scope, eventData) { return t.Scope, eventData{} }),
-		announce(a, run.Compacted, func(u run.Utterance) (identity.Scope, eventData) { return u.Scope, eventData{} }),
+		announce(a, run.SessionCompacted, func(u run.Utterance) (identity.Scope, eventData) { return u.Scope, eventData{} }),
 		announce(a, run.Finished, func(e run.Ending) (identity.Scope, eventData) { return e.Scope, eventData{Stop: e.Stop} }),
 		announce(a, tool.After, func(o tool.Outcome) (identity.Scope, eventData) {
 			return o.Scope, eventData{Tool: o.Tool, IsError: o.Result.IsError}

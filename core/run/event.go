@@ -59,8 +59,8 @@ const (
 	Noted EventKind = "noted"
 	// Consulted gives the same figures for a request whose reply is no part of the conversation.
 	Consulted EventKind = "consulted"
-	// Condensed is a compaction, with its summary in Text and the prompt's size Before and After.
-	Condensed EventKind = "compacted"
+	// Compacted is a compaction, with its summary in Text and the prompt's size Before and After.
+	Compacted EventKind = "compacted"
 	// HandedOff names in Text the specialist who has taken over, or nobody if the agent itself has.
 	HandedOff EventKind = "handed_off"
 	// Cleared is a reset: the model no longer sees what came before. It belongs to no run.

@@ -25,8 +25,8 @@ var (
 
 	// SessionStart tells observers of a session's first message.
 	SessionStart = hook.New[identity.Scope]("session:start")
-	// Compacted tells observers of the summary that has replaced a session's older messages.
-	Compacted = hook.New[Utterance]("session:compact")
+	// SessionCompacted tells observers of the summary that has replaced a session's older messages.
+	SessionCompacted = hook.New[Utterance]("session:compact")
 	// SessionEnd tells observers of a conversation that has been reset.
 	SessionEnd = hook.New[Transcript]("session:end")
 	// Forgetting is fired before a session is deleted, for modules to delete

@@ -24,8 +24,8 @@ type Config struct {
 	Capabilities uint64 `json:"capabilities"`
 	// Tools are the only ones that a task may use. By default there are none, since its text is a stranger's.
 	Tools []string `json:"tools"`
-	// Rounds bounds the model's replies in one attempt. The default is 10.
-	Rounds int `json:"rounds" validate:"gte=0"`
+	// Steps bounds the model's replies in one attempt. The default is 10.
+	Steps int `json:"steps" validate:"gte=0"`
 	// Keep is how long a task's conversation stays for another attempt. The default is 24 hours.
 	Keep time.Duration `json:"keep" validate:"gte=0"`
 	// Words turns an answer into a task's output. The default is [Digest].
@@ -124,7 +124,7 @@ func (e *Executor) attempt(ctx context.Context, host module.Host, t task.Task) (
 		Session: session, Text: text, RequestID: fmt.Sprint("attempt-", t.Attempt),
 		// As a person of its own in a group, a task is reminded of nobody's private memories.
 		Caller: identity.Caller{ID: "task:" + t.Address, Channel: task.Channel}, Group: true,
-		Options: run.Options{Tools: append([]string{}, e.cfg.Tools...), Steps: cmp.Or(e.cfg.Rounds, 10), KeepFor: cmp.Or(e.cfg.Keep, 24*time.Hour)},
+		Options: run.Options{Tools: append([]string{}, e.cfg.Tools...), Steps: cmp.Or(e.cfg.Steps, 10), KeepFor: cmp.Or(e.cfg.Keep, 24*time.Hour)},
 	})
 }
 

@@ -69,7 +69,7 @@ func (t *tracing) add(e *run.Event) {
 		span.Kind, span.Name, span.Input, span.Output = api.MessageSpan, t.Run.Caller, span.Output, ""
 	case run.Noted:
 		span.Kind, span.Name = api.NoteSpan, e.Message.Source
-	case run.Condensed, run.HandedOff:
+	case run.Compacted, run.HandedOff:
 		span.Kind, span.Name, span.Output = api.NoteSpan, string(e.Kind), t.preview(e.Text)
 	case run.Replied, run.Consulted:
 		span.Kind, span.Name, span.Start, span.Duration = api.ModelSpan, e.By.String(), e.Time.Add(-e.Duration), e.Duration

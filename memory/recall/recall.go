@@ -78,7 +78,7 @@ func (m *Memory) Register(_ context.Context, host module.Host) error {
 	return errors.Join(err, task.FactsToken.Provide(host, taskFacts{s}), task.MemoryToken.Provide(host, m), gateway.Frames.Add(host, s.frames()...), host.On(
 		run.Preparing.Observe(name, s.brief),
 		run.Finished.Observe(name, s.noteTurn),
-		run.Compacted.Observe(name, s.noteSummary),
+		run.SessionCompacted.Observe(name, s.noteSummary),
 		run.SessionEnd.Observe(name, s.noteEnd),
 		run.Forgetting.Gate(name, s.forgetSession),
 	))

@@ -110,7 +110,7 @@ func TestRepeatsAndFilters(t *testing.T) {
 		a.say(in("a", "ann"), "i own a KAYAK")
 		time.Sleep(time.Hour)
 		a.say(in("b", "ann"), "I own a kayak!")
-		require.NoError(t, run.Compacted.Fire(t.Context(), a.host.Hooks(), &run.Utterance{Scope: in("b", ""), Text: "Talk of kayak trips."}))
+		require.NoError(t, run.SessionCompacted.Fire(t.Context(), a.host.Hooks(), &run.Utterance{Scope: in("b", ""), Text: "Talk of kayak trips."}))
 		a.flush()
 		for want, q := range map[string]recall.Query{
 			"I own a kayak.|I own a kayak!": {Role: recall.Semantic},

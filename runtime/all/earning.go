@@ -10,14 +10,14 @@ import (
 // Worker is the section "worker".
 type Worker struct {
 	worker.Config
-	// Tools are the only ones that a task may use, and Rounds bounds the model's replies in one attempt.
-	Tools  []string `json:"tools"`
-	Rounds int      `json:"rounds" validate:"gte=0"`
+	// Tools are the only ones that a task may use, and Steps bounds the model's replies in one attempt.
+	Tools []string `json:"tools"`
+	Steps int      `json:"steps" validate:"gte=0"`
 }
 
 func addWorker(a *Assembly, c Config) {
 	if c.Worker != nil {
-		a.Use(tasks.New(tasks.Config{Tools: c.Worker.Tools, Rounds: c.Worker.Rounds}), worker.New(c.Worker.Config))
+		a.Use(tasks.New(tasks.Config{Tools: c.Worker.Tools, Steps: c.Worker.Steps}), worker.New(c.Worker.Config))
 	}
 }
 

@@ -44,7 +44,7 @@ func translate(entry run.Event, started map[string]bool) trajectory.Event {
 		if e.Type = trajectory.Message; entry.Pipeline != nil {
 			p.Step = entry.Pipeline.ID
 		}
-	case run.Noted, run.Said, run.Condensed:
+	case run.Noted, run.Said, run.Compacted:
 		e.Type = trajectory.Context
 	case run.Replied:
 		e.Type = trajectory.Reply

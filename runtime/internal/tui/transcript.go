@@ -103,7 +103,7 @@ func (t *transcript) apply(e run.Event) {
 		t.call(e)
 	case run.Progressed:
 		t.progress = e.Text
-	case run.Condensed:
+	case run.Compacted:
 		t.add(notice{text: fmt.Sprintf("Older messages were summarised, from %s tokens to %s.", short(int64(e.Before.Total())), short(int64(e.After.Total())))})
 	case run.HandedOff:
 		t.add(notice{text: "Handed over to " + cmp.Or(e.Text, "the agent") + "."})

@@ -156,7 +156,7 @@ func TestCompactionKeepsCallsWithResultsAndSummarisesToolActivity(t *testing.T) 
 		})
 		var heard []string
 		disk := memstore.New()
-		b := with(m, produce).Store(store.Borrow(disk)).Hooks(run.Compacted.Observe("test", func(_ context.Context, u run.Utterance) error {
+		b := with(m, produce).Store(store.Borrow(disk)).Hooks(run.SessionCompacted.Observe("test", func(_ context.Context, u run.Utterance) error {
 			heard = append(heard, u.Session+": "+u.Text)
 			return nil
 		}))

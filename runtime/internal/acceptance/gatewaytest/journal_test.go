@@ -33,7 +33,7 @@ func TestASessionKeepsItsOwnerAndOneLineThroughCompaction(t *testing.T) {
 	require.Len(t, listed.Sessions, 1)
 	assert.Equal(t, strings.Repeat("é", 60)+"…", listed.Sessions[0].Label)
 	assert.Equal(t, 10, listed.Sessions[0].Turns)
-	assert.Contains(t, stored(until(t, ann.Log(ctx, sent.Session, 0), "")), run.Condensed)
+	assert.Contains(t, stored(until(t, ann.Log(ctx, sent.Session, 0), "")), run.Compacted)
 }
 
 func TestForgettingADamagedSessionLeavesNothingListed(t *testing.T) {
