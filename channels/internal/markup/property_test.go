@@ -154,6 +154,7 @@ func FuzzSplit(f *testing.F) {
 		f.Add(a.block(0), uint8(seed))
 	}
 	f.Add("> - **a _b_**`c`\n>\n> ```\n> d\n\n[e][f] <http://g.h> ![](i)\n\n[f]: http://j.k\n\na|b\n-|-\n`\\|`|@room", uint8(0))
+	f.Add("@\x16name", uint8(0)) // a control character parts them
 	f.Fuzz(func(t *testing.T, markdown string, extra uint8) {
 		for _, p := range platforms {
 			p.check(t, smallest+int(extra), markdown)

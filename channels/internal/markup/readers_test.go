@@ -59,7 +59,7 @@ var (
 func readHTML(marked string, allowed func(open []string, tag string) bool) (text, prose string, elements int, err error) {
 	var open []string
 	var all, outside strings.Builder
-	for d := xml.NewDecoder(strings.NewReader(notXML.ReplaceAllString(marked, ""))); ; {
+	for d := xml.NewDecoder(strings.NewReader(notXML.ReplaceAllString(marked, " "))); ; {
 		token, err := d.Token()
 		if errors.Is(err, io.EOF) {
 			return all.String(), outside.String(), elements, nil
