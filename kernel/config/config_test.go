@@ -142,11 +142,12 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		"name: a\nwait:\u00a01h\nargs: []":          "line 2: it has a no-break space",
 		"name: a\nname: b":                          "line 2",
 		"env:\n" + strings.Repeat("  a: b\n", 2001): "line 2002: more than 2000 keys",
-		"- a":                          "keys with values",
-		"configVersion: 2":             "line 1: configVersion: it is 2, and this release reads up to 1",
-		"configVersion: one":           "a whole number",
-		"server: {pass: '[redacted]'}": "it is masked",
-		string(bomb):                   "repeat too much",
+		"name: a\n\x00wait: 1h":                     "line 2: it is not UTF-8",
+		"- a":                                       "keys with values",
+		"configVersion: 2":                          "line 1: configVersion: it is 2, and this release reads up to 1",
+		"configVersion: one":                        "a whole number",
+		"server: {pass: '[redacted]'}":              "it is masked",
+		string(bomb):                                "repeat too much",
 	} {
 		_, err := fileOf(t, text).Load()
 		assert.ErrorContains(t, err, want, "%.40s", text)
@@ -295,6 +296,7 @@ func TestMigrationsRunInTurnAndKeepABackup(t *testing.T) {
 func FuzzSet(f *testing.F) {
 	f.Add("name: a # b\nserver:\n  port: 3\nargs:\n- a\n", "x: y")
 	f.Add("\rserver:", "a lone carriage return ends a line")
+	f.Add("args:\n-\x00", "a NUL ends the parser's text")
 	f.Add("args: &a\n  - >\n    b\nenv: {a: b}\n", "\n")
 	f.Fuzz(func(t *testing.T, text, name string) {
 		doc, err := fileOf(t, text).Set(config.Tree{"server": config.Tree{"port": 2}, "args": []any{"a", name}}, nil)

@@ -73,7 +73,7 @@ func (e *editor) editMapping(n *strict.Node, old, wanted Tree) {
 		case same(old[p.Key], value):
 		case len(tree) > 0 && len(p.Value.Pairs) > 0 && e.opensBlock(p):
 			e.editMapping(p.Value, old[p.Key].(Tree), tree)
-		case len(list) > 0 && p.Value.Kind == strict.List && e.opensBlock(p):
+		case len(list) > 0 && p.Value.Kind == strict.List && e.opensBlock(p) && ends[i] > p.Line:
 			e.editList(p.Line, ends[i], old[p.Key].([]any), list)
 		default:
 			lines := e.render(Tree{p.Key: value}, p.Column-1)

@@ -32,8 +32,8 @@ func Text(data []byte, maxBytes int) (string, error) {
 		return "", fmt.Errorf("it may have %.3g MiB, and is larger", float64(maxBytes)/(1<<20))
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if valid := bytes.ToValidUTF8(data, []byte{0}); !bytes.Equal(valid, data) {
-		before, _, _ := bytes.Cut(valid, []byte{0})
+	// A NUL is no text either, and the parser would stop at it.
+	if before, _, found := bytes.Cut(bytes.ToValidUTF8(data, []byte{0}), []byte{0}); found {
 		return "", fmt.Errorf("line %d: it is not UTF-8: save the file as UTF-8", 1+bytes.Count(before, []byte("\n")))
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), err
