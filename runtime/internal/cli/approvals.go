@@ -14,31 +14,31 @@ import (
 )
 
 func approvalsCommand(term *terminal) *cobra.Command {
-	var asJSON bool
+	var output format
 	cmd := &cobra.Command{
 		Use:   "approvals",
 		Short: "List the calls that wait for a decision",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withRecords(cmd.Context(), func(agent *agenc.Agent, _ store.Store) error {
-				waiting := []agenc.Approval{}
+				var waiting []agenc.Approval
 				for a, err := range agent.Approvals(cmd.Context()) {
 					if err != nil {
 						return err
 					}
 					waiting = append(waiting, a)
 				}
-				return listApprovals(term, waiting, asJSON)
+				return listApprovals(term, output, waiting)
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	output.bind(cmd)
 	return cmd
 }
 
-func listApprovals(term *terminal, waiting []agenc.Approval, asJSON bool) error {
-	if asJSON {
-		return term.printJSON(waiting)
+func listApprovals(term *terminal, output format, waiting []agenc.Approval) error {
+	if !output.isTable() {
+		return printItems(term, output, waiting)
 	}
 	if len(waiting) == 0 {
 		term.notef("Nothing waits.")

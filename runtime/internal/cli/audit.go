@@ -14,7 +14,7 @@ import (
 const auditKeyVariable = "AGENC_AUDIT_KEY"
 
 func auditCommand(term *terminal) *cobra.Command {
-	var asJSON bool
+	var output format
 	verify := &cobra.Command{
 		Use:   "verify FILE",
 		Short: "Check an exported audit log, offline",
@@ -25,13 +25,13 @@ func auditCommand(term *terminal) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if !output.isTable() {
 				return term.printJSON(report)
 			}
 			return term.println(describeReport(report))
 		},
 	}
-	verify.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
+	output.bind(verify)
 	cmd := &cobra.Command{
 		Use:   "audit",
 		Short: "Work with a policy's audit log",

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,9 +23,12 @@ func (f *format) bind(cmd *cobra.Command) {
 		}
 		return nil
 	})
-	flags.BoolFunc("json", "the same as --output json", func(string) error {
-		*f = "json"
-		return nil
+	flags.BoolFunc("json", "the same as --output json", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if on {
+			*f = "json"
+		}
+		return err
 	})
 	suggest(cmd, "output", formats...)
 }
@@ -33,22 +37,26 @@ func (f format) isTable() bool { return f == "" || f == "table" }
 
 // printList prints items as an array, as an object a line, or as rows under a heading.
 func printList[T any](term *terminal, f format, items []T, heading []string, row func(T) []string) error {
-	switch f {
-	case "json":
-		return term.printJSON(append([]T{}, items...))
-	case "jsonl":
-		for _, item := range items {
-			if err := term.printJSON(item); err != nil {
-				return err
-			}
-		}
-		return nil
+	if !f.isTable() {
+		return printItems(term, f, items)
 	}
 	rows := [][]string{heading}
 	for _, item := range items {
 		rows = append(rows, row(item))
 	}
 	return term.printTable(rows)
+}
+
+func printItems[T any](term *terminal, f format, items []T) error {
+	if f == "json" {
+		return term.printJSON(append([]T{}, items...))
+	}
+	for _, item := range items {
+		if err := term.printJSON(item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func localTime(t time.Time) string {

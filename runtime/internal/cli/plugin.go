@@ -17,9 +17,9 @@ func pluginsFile() (string, error) {
 }
 
 func pluginCommand(term *terminal) *cobra.Command {
-	var asJSON bool
-	list := simpleCommand("list", "List the plugins", func(context.Context, string) error { return listPlugins(term, asJSON) })
-	list.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	var output format
+	list := simpleCommand("list", "List the plugins", func(context.Context, string) error { return listPlugins(term, output) })
+	output.bind(list)
 
 	var precedence, slot string
 	install := pluginChange(term, "install MANIFEST", "Add a plugin by its manifest", func(c *plugins.Catalogue, path string) error {
@@ -59,7 +59,7 @@ func pluginChange(term *terminal, use, short string, change func(*plugins.Catalo
 	})
 }
 
-func listPlugins(term *terminal, asJSON bool) error {
+func listPlugins(term *terminal, output format) error {
 	path, err := pluginsFile()
 	if err != nil {
 		return err
@@ -68,8 +68,8 @@ func listPlugins(term *terminal, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return term.printJSON(catalogue.Resolve())
+	if !output.isTable() {
+		return printItems(term, output, catalogue.Resolve())
 	}
 	rows := [][]string{{"ID", "VERSION", "PRECEDENCE", "SLOT", "STATE"}}
 	for _, s := range catalogue.Resolve() {

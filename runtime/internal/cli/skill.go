@@ -31,7 +31,7 @@ func skillsOf(workdir string) (skills.Config, error) {
 type skillCommands struct {
 	term    *terminal
 	workdir string
-	json    bool
+	output  format
 	cfg     skills.Config
 }
 
@@ -49,8 +49,8 @@ func skillCommand(term *terminal) *cobra.Command {
 		group.AddCommand(cmd)
 		return cmd
 	}
-	add("list", "List the skills", s.list).Flags().BoolVar(&s.json, "json", false, "print a JSON array")
-	add("info NAME", "Show a skill, what it lacks and how to install that", s.info).Flags().BoolVar(&s.json, "json", false, "print a JSON object")
+	s.output.bind(add("list", "List the skills", s.list))
+	s.output.bind(add("info NAME", "Show a skill, what it lacks and how to install that", s.info))
 	add("validate PATH", "Check a skill's file or folder", func(_ context.Context, path string) error {
 		return s.done("Valid")(skills.Load(path))
 	})
@@ -100,14 +100,12 @@ func (s *skillCommands) list(context.Context, string) error {
 	for _, err := range catalogue.Broken {
 		s.term.notef("Skipped %s", err)
 	}
-	rows := [][]string{{"NAME", "STATE", "DESCRIPTION"}}
 	for _, e := range catalogue.Entries {
-		e.Body, rows = "", append(rows, []string{e.Name, skillState(e), e.Description})
+		e.Body = ""
 	}
-	if s.json {
-		return s.term.printJSON(catalogue.Entries)
-	}
-	return s.term.printTable(rows)
+	return printList(s.term, s.output, catalogue.Entries, []string{"NAME", "STATE", "DESCRIPTION"}, func(e *skills.Entry) []string {
+		return []string{e.Name, skillState(e), e.Description}
+	})
 }
 
 func (s *skillCommands) info(_ context.Context, name string) error {
@@ -115,7 +113,7 @@ func (s *skillCommands) info(_ context.Context, name string) error {
 	if e == nil {
 		return fmt.Errorf("there is no skill named %q: \"agenc skill list\" lists them", name)
 	}
-	if s.json {
+	if !s.output.isTable() {
 		return s.term.printJSON(e)
 	}
 	rows := [][]string{{"name:", e.Name + " " + e.Version}, {"file:", cmp.Or(e.File, "built in")}, {"state:", skillState(e)}, {"about:", e.Description}}

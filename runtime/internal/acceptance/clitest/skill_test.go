@@ -82,5 +82,7 @@ func TestPlugins(t *testing.T) {
 	manifest("b", "2")
 	u.elsewhere().agenc("plugin", "reload", "b").exits(done)
 	assert.Regexp(t, `a +1 +user +memory +disabled\nb +2 +user +memory +active`, u.agenc("plugin", "list").exits(done).stdout)
+	assert.Regexp(t, `^{.*"id":"a".*}\n{.*"id":"b".*}\n$`, u.agenc("plugin", "list", "--output", "jsonl").exits(done).stdout)
+	assert.Contains(t, u.agenc("plugin", "list", "--json=false").exits(done).stdout, "PRECEDENCE")
 	u.agenc("plugin", "enable", "c").exits(failed)
 }
