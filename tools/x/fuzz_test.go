@@ -2,6 +2,7 @@ package x
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -20,6 +21,7 @@ func FuzzWhatGoesIntoAPathIsOneSegment(f *testing.F) {
 			require.NotContains(t, segment, ".")
 			require.Contains(t, text, segment)
 		}
+		text = strings.ToValidUTF8(text, "\uFFFD") // as decoding the arguments does
 		require.Equal(t, weigh(text)+2, weigh(text+" a"))
 	})
 }
