@@ -33,7 +33,7 @@ export AGENC_PROMPT := $(value PROMPT)
 endif
 
 run: ## Have a real model answer a question about this checkout (PROMPT='...' asks your own)
-	@echo "Building. The first time, SQLite takes a minute or two." >&2
+	@echo "Building. The first time, this takes several minutes." >&2
 	@go run ./runtime/internal/firstrun
 
 test: ## Run the tests, with no key and no model (TESTFLAGS=-race adds the race detector)
